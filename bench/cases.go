@@ -1,0 +1,91 @@
+package main
+
+// An action is the command that a case times.
+type action int
+
+const (
+	// apply writes the servers, starting from no state and no entries.
+	apply action = iota
+	// check confirms that what the tool has applied is in sync.
+	check
+)
+
+// A benchCase is one row of the report.
+type benchCase struct {
+	name     string
+	action   action
+	workload workload
+	peers    []string // the tools timed beside mcpform
+	targets  []target
+}
+
+// Cases that another case's target refers to.
+const (
+	apply1000 = "project apply, 1,000"
+	check1000 = "check, 1,000"
+)
+
+// cases lists the rows in the order in which they run.
+var cases = []*benchCase{
+	{
+		name:     "project apply, 10",
+		workload: workload{servers: 10},
+		peers:    []string{agentsync, dotagents, ruler, rulesync, addMCP},
+		targets:  []target{faster{times: 15, than: []string{dotagents, ruler, rulesync, addMCP}}},
+	},
+	{
+		name:     apply1000,
+		workload: workload{servers: 1000},
+		peers:    []string{agentsync, dotagents, ruler, rulesync},
+		targets: []target{
+			faster{times: 2, than: []string{agentsync}},
+			faster{times: 9, than: []string{dotagents}},
+		},
+	},
+	{
+		name:     "project apply, 10,000",
+		workload: workload{servers: 10000},
+		targets:  []target{scales{times: 12, from: apply1000}},
+	},
+	{
+		name:     "check, 10",
+		action:   check,
+		workload: workload{servers: 10},
+		peers:    []string{agentsync, rulesync},
+		targets:  []target{faster{times: 15, than: []string{rulesync}}},
+	},
+	{
+		name:     check1000,
+		action:   check,
+		workload: workload{servers: 1000},
+		peers:    []string{agentsync, rulesync},
+		targets: []target{
+			faster{times: 2, than: []string{agentsync}},
+			faster{times: 9, than: []string{dotagents}, in: apply1000}, // dotagents has no check
+		},
+	},
+	{
+		name:     "check, 10,000",
+		action:   check,
+		workload: workload{servers: 10000},
+		targets:  []target{scales{times: 12, from: check1000}},
+	},
+	{
+		name:     "user apply, 5 MB",
+		workload: workload{servers: 10, user: true, fileSize: 5 * megabyte},
+		peers:    []string{agentsync, dotagents, rulesync},
+		targets: []target{
+			faster{times: 5, than: []string{agentsync}},
+			faster{times: 8, than: []string{dotagents}},
+		},
+	},
+	{
+		name:     "user apply, 50 MB",
+		workload: workload{servers: 10, user: true, fileSize: 50 * megabyte},
+		peers:    []string{agentsync, dotagents, rulesync},
+		targets: []target{
+			faster{times: 4, than: []string{agentsync, dotagents, rulesync}},
+			fits{bytes: 120 * megabyte},
+		},
+	},
+}

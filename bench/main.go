@@ -1,0 +1,99 @@
+// Bench times whole mcpform commands beside other tools that do the same job,
+// and prints the results and their targets as a Markdown table.
+//
+// Run it from the repository's root, with Node.js 22 on PATH:
+//
+//	npm install --ignore-scripts --prefix bench
+//	go run ./bench [-runs N] [-case REGEXP] [-tool REGEXP] [-peers DIR] [-mcpform PATH]
+//
+// It exits with 1 if a tool fails or leaves a wrong result. A missed target is
+// reported but is no error, since timings depend on the machine.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"regexp"
+	"slices"
+	"syscall"
+)
+
+// options holds the command line.
+type options struct {
+	runs    int
+	cases   regexp.Regexp
+	tools   regexp.Regexp
+	peers   string
+	mcpform string
+}
+
+func main() {
+	log.SetFlags(0)
+	if os.Getenv(stopwatchEnv) != "" {
+		os.Exit(stopwatchMain())
+	}
+	if err := run(parseFlags()); err != nil {
+		log.Fatal("bench: ", err)
+	}
+}
+
+func parseFlags() *options {
+	var opts options
+	all := regexp.MustCompile("")
+	flag.IntVar(&opts.runs, "runs", 10, "time each tool `N` times in each case, after one warm-up")
+	flag.TextVar(&opts.cases, "case", all, "run only the cases whose name matches `REGEXP`")
+	flag.TextVar(&opts.tools, "tool", all, "run only the tools whose name matches `REGEXP`")
+	flag.StringVar(&opts.peers, "peers", "bench", "look for peers in `DIR`/node_modules/.bin, then on PATH")
+	flag.StringVar(&opts.mcpform, "mcpform", "", "time the binary at `PATH` instead of building ./cmd/mcpform")
+	flag.Parse()
+	return &opts
+}
+
+func run(opts *options) (err error) {
+	if flag.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q", flag.Arg(0))
+	}
+	if opts.runs < 1 {
+		return errors.New("-runs must be at least 1")
+	}
+	selected := slices.DeleteFunc(slices.Clone(cases), func(c *benchCase) bool {
+		return !opts.cases.MatchString(c.name)
+	})
+	if len(selected) == 0 {
+		return fmt.Errorf("no case matches %q", &opts.cases)
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	scratch, err := os.MkdirTemp("", "bench")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+
+	programs, missing, err := locate(ctx, opts, scratch)
+	if err != nil {
+		return err
+	}
+	rep := &report{runs: opts.runs, programs: programs, missing: missing, results: results{}}
+	for _, c := range selected {
+		row, err := runCase(ctx, c, programs, opts.runs, scratch)
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.name, err)
+		}
+		if len(row) > 0 {
+			rep.cases = append(rep.cases, c)
+			rep.results[c.name] = row
+		}
+	}
+	if len(rep.cases) == 0 {
+		return errors.New("none of the selected tools is installed and takes part in a selected case")
+	}
+	fmt.Print(rep.markdown())
+	return rep.failures()
+}

@@ -1,0 +1,160 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// The tools' names, which are also those of their executables.
+const (
+	mcpform   = "mcpform"
+	agentsync = "agentsync"
+	dotagents = "dotagents"
+	ruler     = "ruler"
+	rulesync  = "rulesync"
+	addMCP    = "add-mcp"
+)
+
+// files maps paths that begin with home/ or project/ to their content.
+type files map[string]string
+
+// calls holds the arguments of one or more runs of a tool, which are timed together.
+type calls [][]string
+
+// A tool says how to make one program do a workload.
+type tool struct {
+	name       string
+	versionArg string
+	config     func(workload) files // nil if it needs none
+	apply      func(workload) calls
+	check      calls // in project scope
+	driftExit  int   // check's exit code on drift
+}
+
+// tools lists the report's columns.
+var tools = []*tool{
+	{
+		name: mcpform, versionArg: "version", config: mcpformConfig,
+		apply: byScope("apply -y", "apply -y"),
+		check: call("check"), driftExit: 2,
+	},
+	{
+		name: agentsync, versionArg: "--version", config: agentsyncConfig,
+		apply: byScope("apply --scope project", "apply --scope user"),
+		check: call("status --scope project --exit-code"), driftExit: 2,
+	},
+	{
+		name: dotagents, versionArg: "--version", config: dotagentsConfig,
+		apply: byScope("install", "--user install"),
+	},
+	{
+		name: ruler, versionArg: "--version", config: rulerConfig,
+		apply: func(workload) calls { return call("apply") }, // it has no user scope
+	},
+	{
+		name: rulesync, versionArg: "--version", config: rulesyncConfig,
+		apply: byScope("generate", "generate -g"),
+		check: call("generate --check"), driftExit: 1,
+	},
+	{name: addMCP, versionArg: "--version", apply: addMCPCalls},
+}
+
+func call(args string) calls { return calls{strings.Fields(args)} }
+
+func byScope(project, user string) func(workload) calls {
+	return func(w workload) calls {
+		if w.user {
+			return call(user)
+		}
+		return call(project)
+	}
+}
+
+// spell writes a server in a tool's syntax. Both formats take the name as
+// argument 1; argument 2 is the id for stdio, and the URL for http.
+func spell(s server, stdio, http string) string {
+	if s.url != "" {
+		return fmt.Sprintf(http, s.name, s.url)
+	}
+	return fmt.Sprintf(stdio, s.name, s.id)
+}
+
+// spellAll spells each server of a workload, with sep between them.
+func spellAll(w workload, stdio, http, sep string) string {
+	entries := make([]string, 0, w.servers)
+	for _, s := range w.declared() {
+		entries = append(entries, spell(s, stdio, http))
+	}
+	return strings.Join(entries, sep)
+}
+
+func mcpformConfig(w workload) files {
+	end := "}\n"
+	if w.user {
+		end = "  scope = \"user\"\n}\n"
+	}
+	return files{"project/mcpform.hcl": spellAll(w,
+		"server \"stdio\" %q {\n  command = \"srv\"\n  args = [\"--id\", %q]\n"+end,
+		"server \"http\" %q {\n  url = %q\n"+end, "\n")}
+}
+
+func agentsyncConfig(w workload) files {
+	dir := "project/.agentsync/"
+	if w.user {
+		dir = "home/.agentsync/"
+	}
+	config := files{dir + "agentsync.toml": "[agents]\nclaude = { enabled = true }\n"}
+	for _, s := range w.declared() {
+		config[dir+"mcp/"+s.name+".toml"] = spell(s,
+			"[server]\ntype = \"stdio\"\ncommand = \"srv\"\nargs = [\"--id\", %[2]q]\n",
+			"[server]\ntype = \"http\"\nurl = %[2]q\n")
+	}
+	return config
+}
+
+func dotagentsConfig(w workload) files {
+	path := "project/agents.toml"
+	if w.user {
+		path = "home/.agents/agents.toml"
+	}
+	return files{
+		path: "version = 1\nagents = [\"claude\"]\nmcp = [\n" + spellAll(w,
+			`{ name = %q, command = "srv", args = ["--id", %q] }`,
+			`{ name = %q, url = %q }`, ",\n") + "\n]\n",
+		// Without a recent answer here, each command waits on an online update check.
+		"home/.dotagents/update-check.json": fmt.Sprintf(
+			`{"lastCheck":%d,"latestVersion":"0.0.0"}`, time.Now().UnixMilli()),
+	}
+}
+
+func rulerConfig(w workload) files {
+	return files{
+		"project/.ruler/AGENTS.md": "Be brief.\n",
+		"project/.ruler/ruler.toml": "default_agents = [\"claude\"]\n[mcp_servers]\n" + spellAll(w,
+			`%s = { command = "srv", args = ["--id", %q] }`,
+			`%s = { url = %q }`, "\n") + "\n",
+	}
+}
+
+func rulesyncConfig(w workload) files {
+	return files{
+		"project/rulesync.jsonc": `{"targets":["claudecode"],"features":["mcp"]}`,
+		"project/.rulesync/mcp.json": `{"mcpServers": {` + spellAll(w,
+			`%q: {"type": "stdio", "command": "srv", "args": ["--id", %q]}`,
+			`%q: {"type": "http", "url": %q}`, ",\n") + "}}\n",
+	}
+}
+
+// addMCPCalls returns one call for each server, as add-mcp has no configuration file.
+func addMCPCalls(w workload) calls {
+	all := make(calls, 0, w.servers)
+	for _, s := range w.declared() {
+		args := []string{spell(s, "srv --id %[2]s", "%[2]s"), "-n", s.name, "-a", "claude-code", "-y"}
+		if w.user {
+			args = append(args, "-g")
+		}
+		all = append(all, args)
+	}
+	return all
+}
