@@ -1,0 +1,66 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+)
+
+// Literal returns a Text that holds no reference.
+func Literal(s string) *Text {
+	return &Text{Segments: []*Segment{{Value: s}}}
+}
+
+// Join puts texts end to end.
+func Join(texts ...*Text) *Text {
+	joined := &Text{}
+	for _, t := range texts {
+		joined.Segments = append(joined.Segments, t.GetSegments()...)
+	}
+	return joined
+}
+
+// Plain returns the text as a string, and whether that is all of it: false means that it holds a reference.
+func (x *Text) Plain() (string, bool) {
+	return x.Fill(""), !slices.ContainsFunc(x.GetSegments(), func(s *Segment) bool { return s.Kind != Kind_LITERAL })
+}
+
+// Fill returns the text with stand in the place of each reference.
+func (x *Text) Fill(stand string) string {
+	segments := x.GetSegments()
+	if len(segments) == 1 && segments[0].Kind == Kind_LITERAL {
+		return segments[0].Value
+	}
+	var b strings.Builder
+	for _, s := range segments {
+		if s.Kind == Kind_LITERAL {
+			b.WriteString(s.Value)
+		} else {
+			b.WriteString(stand)
+		}
+	}
+	return b.String()
+}
+
+// Sensitive reports whether any part of the text derives from a sensitive variable.
+func (x *Text) Sensitive() bool {
+	return slices.ContainsFunc(x.GetSegments(), (*Segment).GetSensitive)
+}
+
+// Text returns a string attribute, or nil if it is unset.
+func (x *Server) Text(name string) *Text { return x.Values[name].GetText() }
+
+// List returns a list attribute.
+func (x *Server) List(name string) []*Text { return x.Values[name].GetList() }
+
+// Map returns a map attribute.
+func (x *Server) Map(name string) map[string]*Text { return x.Values[name].GetMap() }
+
+// Word returns the transport as the language spells it.
+func (x Transport) Word() string {
+	return [...]string{"stdio", "http", "sse"}[x]
+}
+
+// Word returns the type as the language spells it.
+func (x Type) Word() string {
+	return [...]string{"string", "number", "bool", "list(string)", "map(string)"}[x]
+}
