@@ -1,0 +1,38 @@
+package engine
+
+import (
+	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/plan"
+)
+
+// Fingerprint identifies one change without showing any of its values.
+type Fingerprint struct {
+	Action plan.Action `json:"action"`
+	Server string      `json:"server,omitempty"`
+	Target string      `json:"target"`
+	Digest string      `json:"digest,omitempty"`
+}
+
+// Fingerprints returns what an approval of the plan covers. Two plans with the same do the same,
+// whatever else the clients have written in between. The digests are keyed with the machine's key.
+func (p *Plan) Fingerprints() []Fingerprint {
+	prints := []Fingerprint{}
+	for _, st := range p.steps {
+		if t, c := st.target, st.change; c != nil {
+			after, _ := st.After.Content.Get().(document.Object)
+			declared := after.Without(t.Kept(st.Before.Content.Get(), after)...)
+			digest := p.book.key.Digest([]any{t.Key(), c.Reason, t.Normal(st.Before.Content.Get(), declared), t.Normal(st.After.Content.Get(), declared)})
+			prints = append(prints, Fingerprint{c.Action, c.Server, c.Target, digest})
+		}
+	}
+	for _, name := range p.Resolved {
+		prints = append(prints, Fingerprint{Action: "resolve", Target: name})
+	}
+	for _, name := range p.Replaced {
+		prints = append(prints, Fingerprint{Action: "replace", Target: name})
+	}
+	return prints
+}
+
+// SaveKey stores the machine's key, so that fingerprints can be compared in a later run. The caller holds the engine's lock.
+func (p *Plan) SaveKey() error { return p.book.key.Save() }

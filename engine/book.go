@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/mcpform/mcpform/engine/client"
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/disk"
+	"github.com/mcpform/mcpform/engine/record"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// book is all the records, seen as one. Those that a run does not look at are nil.
+type book struct {
+	*Engine
+	lock *record.Lock
+	// journal holds the claims of an apply that is under way, or was killed.
+	ledger, journal *record.Ledger
+	key             *record.Key
+	gone            map[string]bool
+}
+
+func (s *Survey) openBook() (b *book, err error) {
+	b = &book{Engine: s.Engine, gone: map[string]bool{}}
+	if path := filepath.Join(s.Dir, record.LockName); !s.Global && slices.Contains(s.Scopes, schema.Project) {
+		if !s.Checkout.Holds(path) {
+			return nil, diag.At(diag.Position{File: record.LockName}, record.LockName+" links to a file outside the repository", "Put the file itself in the repository.")
+		}
+		if b.lock, err = record.ReadLock(path, s.Clients.ProjectFiles(), s.Resolve); err != nil {
+			return nil, err
+		}
+	}
+	if s.Committed {
+		return b, nil
+	}
+	if b.ledger, err = record.ReadLedger(filepath.Join(s.State, "ledger.json")); err != nil {
+		return nil, err
+	}
+	if b.journal, err = record.ReadLedger(filepath.Join(s.State, "journal.json")); err != nil {
+		return nil, err
+	}
+	b.key, err = record.ReadKey(s.State)
+	return b, err
+}
+
+// lockName returns how mcpform.lock names a target's file, or "" if it cannot.
+func (b *book) lockName(t *client.Target) string {
+	if name, ok := disk.Within(b.Dir, t.File); ok && t.Scope == schema.Project && b.lock != nil {
+		return name
+	}
+	return ""
+}
+
+// claims returns every claim on a target's entries, by name.
+func (b *book) claims(t *client.Target) map[string][]record.Claim {
+	claims := map[string][]record.Claim{}
+	maps.Copy(claims, b.ledger.Claims(t.Place))
+	for name, digest := range b.lock.Digests(b.lockName(t)) {
+		claims[name] = append([]record.Claim{{Digest: digest, Committed: true}}, claims[name]...)
+	}
+	return claims
+}
+
+// set replaces the claims on some of a target's entries.
+func (b *book) set(t *client.Target, claims map[string][]record.Claim) {
+	file := b.lockName(t)
+	for name, list := range claims {
+		digest := ""
+		if i := slices.IndexFunc(list, func(c record.Claim) bool { return c.Committed }); i >= 0 {
+			digest, list = list[i].Digest, slices.Delete(slices.Clone(list), i, i+1)
+		}
+		if file != "" {
+			b.lock.Set(file, name, digest)
+		}
+		b.ledger.Set(t.Place, name, list)
+	}
+}
+
+// mine reports whether a claim is this configuration's. The folder counts too, since a repository's origin can change.
+func (b *book) mine(c record.Claim) bool {
+	return c.Committed && c.Dir == "" || c.Dir == b.Dir || c.Owner == b.owner()
+}
+
+// lapsed reports whether a claim's folder is gone.
+func (b *book) lapsed(c record.Claim) bool {
+	gone, known := b.gone[c.Dir]
+	if !known {
+		_, err := os.Stat(c.Dir)
+		gone = os.IsNotExist(err)
+		b.gone[c.Dir] = gone
+	}
+	return gone
+}
+
+// involved reports whether this configuration has claimed anything in a target.
+func (b *book) involved(t *client.Target) bool {
+	for _, ledger := range []*record.Ledger{b.ledger, b.journal} {
+		for _, claims := range ledger.Claims(t.Place) {
+			if slices.ContainsFunc(claims, b.mine) {
+				return true
+			}
+		}
+	}
+	return len(b.lock.Digests(b.lockName(t))) > 0
+}
+
+func (b *book) digest(normal any, committed bool) string {
+	if committed {
+		return record.Digest(normal)
+	}
+	return b.key.Digest(normal)
+}
+
+// standing is what the records say of one entry.
+type standing struct {
+	// mine is nil if this configuration has no claim. journalled says that only the journal has it.
+	mine       *record.Claim
+	journalled bool
+	// others holds the claims of other owners that have not lapsed, and rivals those of them that are not lost.
+	others, rivals []record.Claim
+	// known says that the entry is as some owner wrote it, and asWritten that this one did.
+	known, asWritten bool
+	sensitive        []string
+}
+
+// standing judges an entry by its claims, and by those in the journal. found is its plain normal form, or nil.
+func (b *book) standing(claims, journal []record.Claim, found any) (s standing) {
+	matches := func(c record.Claim) bool { return found != nil && c.Digest == b.digest(found, c.Committed) }
+	for _, c := range claims {
+		written := matches(c)
+		s.known, s.sensitive = s.known || written, append(s.sensitive, c.Sensitive...)
+		switch {
+		case b.mine(c):
+			if s.mine == nil || written {
+				s.mine, s.asWritten = &c, written
+			}
+		case b.lapsed(c):
+		case c.Lost:
+			s.others = append(s.others, c)
+		default:
+			s.others, s.rivals = append(s.others, c), append(s.rivals, c)
+		}
+	}
+	for _, c := range journal {
+		if s.sensitive = append(s.sensitive, c.Sensitive...); !b.mine(c) || !matches(c) {
+			continue
+		}
+		// The entry was written before the run was killed, so any takeover had been approved.
+		s.journalled = s.mine == nil || s.mine.Lost
+		s.mine, s.known, s.asWritten = &c, true, true
+		s.rivals = slices.DeleteFunc(s.rivals, func(rival record.Claim) bool { return rival.Digest != c.Digest })
+	}
+	return s
+}

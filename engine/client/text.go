@@ -1,0 +1,82 @@
+package client
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/mask"
+)
+
+// Text returns a leaf of an entry as the masker needs it, and false if it cannot hold a secret.
+func (t *Target) Text(path document.Path, leaf any) (mask.Text, bool) {
+	var text mask.Text
+	switch v := leaf.(type) {
+	case string:
+		text.Value = v
+	case document.Literal:
+		text.Value = string(v)
+	default:
+		return text, false
+	}
+	text.References = t.Shape().Spelling.References(text.Value)
+	if len(path) == 0 {
+		return text, true
+	}
+	switch last := path[len(path)-1]; {
+	case last.List == nil:
+		text.Name = last.Key
+	case last.Index > 0 && !strings.HasPrefix(text.Value, "--"):
+		if flag, _ := last.List[last.Index-1].(string); strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") {
+			text.Name = flag
+		}
+	}
+	return text, true
+}
+
+// Private reports whether a path is in an entry's environment or headers, in any client's spelling.
+func Private(path document.Path) bool {
+	return slices.ContainsFunc(path, func(step document.Step) bool {
+		return slices.Contains([]string{"env", "envs", "environment", "headers", "http_headers"}, step.Key)
+	})
+}
+
+// Summary returns an entry's transport, and its command line or URL.
+func (t *Target) Summary(value any) (transport, line string) {
+	entry, _ := value.(document.Object)
+	s := t.Shape()
+	kind, known := s.Transport(entry)
+	if known {
+		transport = kind.Word()
+	}
+	if url, ok := entry.Get(s.URL).(string); ok && transport != "stdio" {
+		return transport, url
+	}
+	var words []string
+	document.Walk([]any{entry.Get(s.Command), entry.Get(s.Args)}, func(_ document.Path, leaf any) {
+		if word, ok := leaf.(string); ok {
+			if word == "" || strings.ContainsAny(word, " \t\n\"") {
+				word = document.Compact(word)
+			}
+			words = append(words, word)
+		}
+	})
+	return transport, strings.Join(words, " ")
+}
+
+// InSummary reports whether Summary shows the field at a path.
+func (t *Target) InSummary(path string) bool {
+	field, _, _ := strings.Cut(path, "[")
+	s := t.Shape()
+	return field == "type" || field == s.Command || field == s.Args || field == s.URL
+}
+
+// Program returns the program that an entry starts, or "" if it starts none or a variable decides.
+func (t *Target) Program(value any) string {
+	entry, _ := value.(document.Object)
+	program, _ := entry.Get(t.Shape().Command).(string)
+	if t.Shape().Spelling.References(program) != nil {
+		return ""
+	}
+	return program
+}

@@ -1,0 +1,132 @@
+// Package config turns a folder of HCL into declared servers.
+//
+// Parse reads the files and the settings. Evaluate works out the servers, which takes
+// variables and providers. Both report every mistake that they can find.
+package config
+
+import (
+	"time"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/mask"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// Limits on a configuration.
+const (
+	MaxBytes   = 16_000_000
+	MaxDepth   = 200
+	MaxServers = 50_000
+	// maxWork bounds the loop iterations of one run, and the parts of one value. 32 bytes of text count as one.
+	maxWork = 2_000_000
+)
+
+// Options says what a configuration is read against.
+type Options struct {
+	// Dir is the configuration's folder.
+	Dir string
+	// Global marks the user's own configuration, which belongs to no project.
+	Global bool
+	// Committed leaves out what a fresh clone does not have or need.
+	Committed bool
+	Home      string
+	Version   string
+	// Clients are the names of the known clients.
+	Clients []string
+	// Display shortens a path for a message.
+	Display func(path string) string
+	// Allowed reports whether a committed file may be read from a path, which may be a link.
+	Allowed func(path string) bool
+	Masker  *mask.Masker
+}
+
+// Config is a parsed configuration.
+type Config struct {
+	Settings
+	options Options
+	files   map[string]*File // by the name that diagnostics use
+	blocks  []*hclsyntax.Block
+	// partial says that some blocks did not parse, so a name that seems undeclared may not be.
+	partial bool
+	diags   diag.List
+}
+
+// Declared is what a configuration asks for.
+type Declared struct {
+	// Servers holds the enabled servers.
+	Servers []*Server
+	Absent  []Absent
+}
+
+// Server is one declared server.
+type Server struct {
+	Name, Provider, Description string
+	Scope                       schema.Scope
+	// Clients is nil unless the server names its own.
+	Clients []string
+	// Tools is nil if all are allowed.
+	Tools   []string
+	Timeout time.Duration
+	// Launcher is nil if it is for mcpform to decide.
+	Launcher *bool
+	Record   bool
+	// Passthrough holds the client blocks, with a *schema.Text for each string.
+	Passthrough map[string]document.Object
+	Launch      *schema.Launch
+
+	values  *schema.Server
+	enabled bool
+	// undecided names an attribute whose value is not known, for want of a variable or by a mistake.
+	undecided  string
+	renderable bool
+	config     *Config
+	block      *hclsyntax.Block
+}
+
+// Absent is an entry that must not exist.
+type Absent struct {
+	Name  string
+	Scope schema.Scope
+	At    diag.Position
+}
+
+// At returns the position of one of the server's attributes, or else of its block.
+func (s *Server) At(attribute string) diag.Position {
+	if a := s.block.Body.Attributes[attribute]; a != nil {
+		return s.config.position(a.Expr.Range())
+	}
+	return s.config.position(s.block.DefRange())
+}
+
+// AtItem returns the position of one key or index of an attribute, as near as it is written out.
+func (s *Server) AtItem(attribute, key string) diag.Position {
+	a := s.block.Body.Attributes[attribute]
+	if a == nil {
+		return s.At(attribute)
+	}
+	return s.config.position(itemRange(a.Expr, key))
+}
+
+// AtClient returns the position of an attribute of a client block, or else of the block.
+func (s *Server) AtClient(client, attribute string) diag.Position {
+	for _, block := range s.block.Body.Blocks {
+		if block.Type == "client" && len(block.Labels) == 1 && block.Labels[0] == client {
+			if a := block.Body.Attributes[attribute]; a != nil {
+				return s.config.position(a.Expr.Range())
+			}
+			return s.config.position(block.DefRange())
+		}
+	}
+	return s.At("")
+}
+
+// DefaultScope is the scope of a block that names none.
+func (c *Config) DefaultScope() schema.Scope {
+	if c.options.Global {
+		return schema.User
+	}
+	return schema.Project
+}

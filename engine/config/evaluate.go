@@ -1,0 +1,156 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// Providers describes and renders kinds of server.
+type Providers interface {
+	Describe(name string) (*schema.Provider, error)
+	Render([]*schema.Server) ([]*schema.Result, error)
+}
+
+// Inputs is what an evaluation takes from outside the files.
+type Inputs struct {
+	// Vars holds NAME=VALUE pairs.
+	Vars, VarFiles []string
+	LookupEnv      func(string) (string, bool)
+	// Scopes are the scopes to evaluate. Variables and files that only others use are not asked for.
+	Scopes []schema.Scope
+	// Lenient passes over what depends on a variable that has no value.
+	Lenient   bool
+	Providers Providers
+}
+
+type evaluator struct {
+	*Config
+	inputs    Inputs
+	functions map[string]function.Function
+	variables map[string]*variable
+	locals    map[string]*hclsyntax.Attribute
+	prepared  map[*hclsyntax.Attribute]*prepared
+	kinds     map[string]*kind
+	read      map[string]string // files, by path
+
+	private, project, committed *world
+	work                        int
+}
+
+// Evaluate works out what the configuration declares. It can be called once.
+// If there are errors, the result holds what could be made out, and is fit only to be checked further.
+func (c *Config) Evaluate(inputs Inputs) (*Declared, diag.List) {
+	e := &evaluator{
+		Config: c, inputs: inputs, variables: map[string]*variable{}, locals: map[string]*hclsyntax.Attribute{},
+		prepared: map[*hclsyntax.Attribute]*prepared{}, kinds: map[string]*kind{}, read: map[string]string{},
+	}
+	e.functions = e.library()
+	e.private = e.newWorld(false, c.options.Home, c.options.Dir)
+	e.project = e.newWorld(false, reference(refPath, "home"), reference(refPath, "project"))
+	e.committed = e.newWorld(true, reference(refPath, "home"), reference(refPath, "project"))
+	e.declareVariables()
+	e.assignVariables()
+	e.declareLocals()
+
+	var servers []*Server
+	budget := MaxServers
+	for _, block := range c.blocks {
+		if block.Type == "server" || block.Type == "absent" {
+			servers = append(servers, e.expandBlock(block, &budget)...)
+		}
+	}
+	declared := e.collect(servers)
+	e.render(declared)
+	return declared, c.take()
+}
+
+func (e *evaluator) declareLocals() {
+	for _, block := range e.blocksOf("locals") {
+		e.checkBody(block.Body, "locals", slices.Collect(maps.Keys(block.Body.Attributes)), nil)
+		for name, attribute := range block.Body.Attributes {
+			if first := e.locals[name]; first != nil {
+				e.fail(attribute.NameRange, "local."+name+" is declared twice", fmt.Sprintf("It is also declared at %s. Keep one.", e.position(first.NameRange)))
+			} else {
+				e.locals[name] = attribute
+			}
+		}
+	}
+	// With all scopes in view, what is unused is checked too.
+	for _, name := range slices.Sorted(maps.Keys(e.locals)) {
+		if e.prepare(e.locals[name], false); len(e.inputs.Scopes) == len(schema.Scopes) {
+			e.private.local(e, name)
+		}
+	}
+	for _, v := range e.variables {
+		if len(e.inputs.Scopes) == len(schema.Scopes) {
+			e.validate(v)
+		}
+	}
+}
+
+// collect sorts the evaluated blocks into servers and absences, and refuses two for one entry.
+func (e *evaluator) collect(all []*Server) *Declared {
+	type identity struct {
+		scope schema.Scope
+		name  string
+	}
+	declared, seen := &Declared{}, make(map[identity]*Server, len(all))
+	for _, s := range all {
+		if !s.enabled {
+			continue
+		}
+		first, absent := seen[identity{s.Scope, s.Name}], s.block.Type == "absent"
+		switch {
+		case first == nil || s.Name == "":
+			seen[identity{s.Scope, s.Name}] = s
+		case absent != (first.block.Type == "absent"):
+			e.fail(s.block.DefRange(), fmt.Sprintf("%q is both declared and absent in %s scope", s.Name, s.Scope), fmt.Sprintf("The other block is at %s. Keep one.", first.At("")))
+		case first.block == s.block:
+			e.fail(s.block.DefRange(), fmt.Sprintf("for_each declares %q twice in %s scope", s.Name, s.Scope), "Make name depend on each.key.")
+		case !absent:
+			e.fail(s.block.DefRange(), fmt.Sprintf("server %q is declared twice in %s scope", s.Name, s.Scope), fmt.Sprintf("It is also declared at %s. Rename one, or give it another scope.", first.At("")))
+		}
+		if absent {
+			declared.Absent = append(declared.Absent, Absent{s.Name, s.Scope, s.At("")})
+		} else {
+			declared.Servers = append(declared.Servers, s)
+		}
+	}
+	return declared
+}
+
+// render gives each server its launch, if it has what its provider requires.
+func (e *evaluator) render(declared *Declared) {
+	var servers []*Server
+	var batch []*schema.Server
+	for _, s := range declared.Servers {
+		if s.renderable {
+			servers, batch = append(servers, s), append(batch, s.values)
+		}
+	}
+	if len(batch) == 0 {
+		return
+	}
+	results, err := e.inputs.Providers.Render(batch)
+	e.diags.Add(err)
+	for i, result := range results {
+		s := servers[i]
+		for _, problem := range result.Problems {
+			at := s.block.DefRange()
+			if attribute := s.block.Body.Attributes[problem.Attribute]; attribute != nil {
+				at = attribute.Expr.Range()
+			}
+			e.fail(at, problem.Summary, problem.Detail)
+		}
+		if len(result.Problems) == 0 {
+			s.Launch = result.Launch
+		}
+	}
+}

@@ -1,0 +1,99 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/mcpform/mcpform/engine/disk"
+)
+
+// The names of a configuration's files.
+const (
+	MainFile = "mcpform.hcl"
+	suffix   = ".mcpform.hcl"
+)
+
+// Paths lists the configuration files in a folder, the main one first.
+func Paths(dir string) []string {
+	entries, _ := os.ReadDir(dir)
+	var paths []string
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case name == MainFile:
+			paths = slices.Insert(paths, 0, filepath.Join(dir, name))
+		case strings.HasSuffix(name, suffix) && !strings.HasPrefix(name, "."): // Editors' locks start with a dot.
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
+}
+
+// File is a file of HCL.
+type File struct {
+	// Name is the path as messages show it.
+	Name string
+	// Text is the content as UTF-8 with LF, however it was saved.
+	Text []byte
+
+	stored *disk.File
+}
+
+var errTooLarge = fmt.Errorf("the limit is %d MB of HCL", MaxBytes/1_000_000)
+
+// readFile reads a file of at most limit bytes.
+func readFile(path, name string, limit int) (*File, error) {
+	if info, err := os.Stat(path); err != nil {
+		return nil, disk.Cause(err)
+	} else if info.Size() > int64(limit) {
+		return nil, errTooLarge
+	}
+	stored, err := disk.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := decode(stored.Data)
+	return &File{name, text, stored}, err
+}
+
+func decode(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err == nil && bytes.IndexByte(text, 0) >= 0 {
+		err = errors.New("it is binary, or UTF-16 without a byte-order mark; save it as UTF-8")
+	}
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), err
+}
+
+var encodings = map[string]encoding.Encoding{
+	"\xef\xbb": unicode.UTF8BOM,
+	"\xff\xfe": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+	"\xfe\xff": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+}
+
+// Save replaces the file's text, in the encoding and with the line ends that it has.
+func (f *File) Save(text []byte) (err error) {
+	old, data := f.stored.Data, text
+	if bytes.Contains(old, []byte("\r\n")) || bytes.Contains(old, []byte("\r\x00\n")) {
+		data = bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))
+	}
+	if e := encodings[string(old[:min(2, len(old))])]; e != nil {
+		if data, err = e.NewEncoder().Bytes(data); err != nil {
+			return err
+		}
+	}
+	if !f.stored.Unchanged() {
+		return fmt.Errorf("%s changed while mcpform was working on it; run the command again", f.Name)
+	}
+	if err := f.stored.Replace(data, 0o644); err != nil {
+		return fmt.Errorf("cannot write %s: %w", f.Name, err)
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/mask"
+)
+
+// MaxDiagnostics keeps a mistake that for_each repeats, or a file of noise, from taking minutes to report.
+const MaxDiagnostics = 1000
+
+func (c *Config) fail(at hcl.Range, summary, detail string) {
+	if len(c.diags) < MaxDiagnostics {
+		hide := func(text string) string { return c.options.Masker.Message(spell(text)) }
+		d := diag.Diagnostic{Severity: diag.Error, Summary: hide(summary), Detail: hide(detail), Position: c.position(at)}
+		if !slices.Contains(c.diags, d) {
+			c.diags = append(c.diags, d)
+		}
+	}
+}
+
+func (c *Config) take() diag.List {
+	diags := c.diags
+	c.diags = nil
+	return diags
+}
+
+// report adds hcl's diagnostics, and returns whether there were none.
+func (c *Config) report(diags hcl.Diagnostics) bool {
+	for _, d := range diags {
+		var at hcl.Range
+		if d.Subject != nil {
+			at = *d.Subject
+		}
+		detail := d.Detail
+		switch {
+		case d.Summary == "Extra characters after interpolation expression":
+			detail = `HCL evaluates ${...} itself. To read a variable from the environment when the server starts, write env("NAME"), or env("NAME", "default").`
+		case d.Summary == "Invalid escape sequence":
+			detail += ` Double each backslash in a path: "C:\\tools".`
+		case c.files[at.Filename] == nil || usesSensitive(d):
+			// hcl quotes values, and a function may have changed one beyond recognition.
+			detail = "The details are left out, since they could show a sensitive value."
+		}
+		c.fail(at, d.Summary, detail)
+	}
+	return len(diags) == 0
+}
+
+func usesSensitive(d *hcl.Diagnostic) bool {
+	if d.Expression == nil || d.EvalContext == nil {
+		return false
+	}
+	return slices.ContainsFunc(d.Expression.Variables(), func(t hcl.Traversal) bool {
+		value, diags := t[:min(2, len(t))].TraverseAbs(d.EvalContext)
+		// A loop's variable has lost its collection's mark.
+		loop := !slices.Contains(roots, t.RootName()) && d.EvalContext.Parent() != nil && holdsSensitive(d.EvalContext)
+		return loop || !diags.HasErrors() && value.ContainsMarked()
+	})
+}
+
+func holdsSensitive(ctx *hcl.EvalContext) bool {
+	return ctx != nil && (ctx.Variables["var"].Type() != cty.NilType && ctx.Variables["var"].ContainsMarked() || holdsSensitive(ctx.Parent()))
+}
+
+// position returns a range's place with its line, masked. Files of variables have no excerpt.
+func (c *Config) position(r hcl.Range) diag.Position {
+	p := diag.Position{File: r.Filename, Line: r.Start.Line, Column: r.Start.Column}
+	file := c.files[r.Filename]
+	if file == nil || r.Start.Byte > len(file.Text) {
+		return p
+	}
+	const reach = 120
+	text, at := file.Text, r.Start.Byte
+	start := max(0, at-4096)
+	start += bytes.LastIndexByte(text[start:at], '\n') + 1
+	line, _, _ := bytes.Cut(text[start:min(len(text), at+4096)], []byte("\n"))
+	before := bytes.TrimRight(text[max(0, start-200):start], "\n")
+	before = before[bytes.LastIndexByte(before, '\n')+1:]
+	excerpt, marks := c.options.Masker.Line(string(before), string(line), [2]int{at - start, min(len(line), max(at, r.End.Byte)-start)})
+	if name, _, ok := strings.Cut(excerpt, "="); ok && strings.HasSuffix(strings.TrimSpace(name), "default") && bytes.Contains(text, []byte("sensitive")) {
+		// The variable may not have parsed, so it is not known whether this is the sensitive one.
+		excerpt = name + "= " + mask.Hidden
+		marks = [2]int{min(marks[0], len(name)+2), len(excerpt)}
+	}
+	from, to := max(0, marks[0]-reach), min(len(excerpt), marks[0]+reach)
+	p.Excerpt, p.Underline = excerpt[from:to], [2]int{marks[0] - from, min(marks[1], to) - from}
+	return p
+}
+
+// itemRange narrows an expression to one key or index, if it is written out there.
+func itemRange(expr hclsyntax.Expression, key string) hcl.Range {
+	switch e := expr.(type) {
+	case *hclsyntax.ObjectConsExpr:
+		for _, item := range e.Items {
+			if k, _ := unguarded(item.KeyExpr).Value(nil); k.RawEquals(cty.StringVal(key)) {
+				return item.ValueExpr.Range()
+			}
+		}
+	case *hclsyntax.TupleConsExpr:
+		if i, err := strconv.Atoi(key); err == nil && i < len(e.Exprs) {
+			return e.Exprs[i].Range()
+		}
+	}
+	return expr.Range()
+}
+
+// checkBody reports the attributes and blocks that do not belong in a body.
+func (c *Config) checkBody(body *hclsyntax.Body, where string, attributes []string, blocks map[string][]string) {
+	form := func(name string) string {
+		for _, label := range blocks[name] {
+			name += ` "` + label + `"`
+		}
+		return name + " { … }"
+	}
+	suggest := func(name string) string {
+		return diag.Suggest(name, slices.AppendSeq(slices.Clone(attributes), maps.Keys(blocks)))
+	}
+	for name, attribute := range body.Attributes {
+		if _, isBlock := blocks[name]; isBlock {
+			c.fail(attribute.NameRange, name+" is a block, not an attribute", "Write "+form(name)+", without =.")
+		} else if !slices.Contains(attributes, name) {
+			c.fail(attribute.NameRange, fmt.Sprintf("%s has no attribute %q", where, name), suggest(name))
+		}
+	}
+	for _, block := range body.Blocks {
+		switch labels, known := blocks[block.Type]; {
+		case slices.Contains(attributes, block.Type):
+			c.fail(block.TypeRange, block.Type+" is an attribute, not a block", "Write "+block.Type+" = { … }.")
+		case !known:
+			c.fail(block.TypeRange, fmt.Sprintf("%s has no block %q", where, block.Type), suggest(block.Type))
+		case len(labels) != len(block.Labels):
+			c.fail(block.DefRange(), fmt.Sprintf("%s takes %s", block.Type, [...]string{"no label", "one label", "two labels"}[len(labels)]), "Write "+form(block.Type)+".")
+		}
+	}
+}

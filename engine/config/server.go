@@ -1,0 +1,249 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// common lists the attributes that every server takes.
+var common = []string{"scope", "enabled", "name", "clients", "description", "for_each", "tools", "timeout", "launcher", "record"}
+
+var serverBlocks = map[string][]string{"client": {"CLIENT"}}
+
+// kind is a provider as the decoder needs it.
+type kind struct {
+	*schema.Provider
+	attributes []string
+	where      string
+	err        error
+}
+
+// kindOf checks the structure of a block, and returns its provider, if it has one that can be had.
+// A provider that is not needed for the scopes in view does not have to be installed.
+func (e *evaluator) kindOf(block *hclsyntax.Block, needed bool) *kind {
+	if block.Type == "absent" {
+		e.checkBody(block.Body, "an absent block", []string{"scope", "enabled", "name", "for_each"}, nil)
+		return nil
+	}
+	if !ValidLabel(block.Labels[1]) {
+		e.fail(block.LabelRanges[1], fmt.Sprintf("%q cannot be a label", block.Labels[1]),
+			fmt.Sprintf("A label has up to 64 small letters, digits, dashes and underscores, and starts with a letter. To keep this name, label the block %q and set name = %q.", Label(block.Labels[1]), block.Labels[1]))
+	}
+	k := e.kinds[block.Labels[0]]
+	if k == nil {
+		k = &kind{attributes: slices.Clone(common), where: fmt.Sprintf("server %q", block.Labels[0])}
+		k.Provider, k.err = e.inputs.Providers.Describe(block.Labels[0])
+		for _, attribute := range k.GetAttributes() {
+			k.attributes = append(k.attributes, attribute.Name)
+		}
+		e.kinds[block.Labels[0]] = k
+	}
+	if k.err != nil {
+		var problems diag.List
+		if problems.Add(k.err); needed {
+			e.fail(block.LabelRanges[0], problems[0].Summary, problems[0].Detail)
+		}
+		return nil
+	}
+	e.checkBody(block.Body, k.where, k.attributes, serverBlocks)
+	for _, attribute := range k.Attributes {
+		if attribute.Required && block.Body.Attributes[attribute.Name] == nil && !misspelt(block.Body, attribute.Name, k.attributes) {
+			e.fail(block.DefRange(), fmt.Sprintf("%s needs %s", k.where, attribute.Name), fmt.Sprintf("Set %s. %s", attribute.Name, attribute.Description))
+		}
+	}
+	return k
+}
+
+// misspelt reports whether a body has an attribute for which the missing one has been suggested already.
+func misspelt(body *hclsyntax.Body, missing string, known []string) bool {
+	for name := range body.Attributes {
+		if !slices.Contains(known, name) && strings.Contains(diag.Suggest(name, known), `"`+missing+`"`) {
+			return true
+		}
+	}
+	return false
+}
+
+// ValidLabel reports whether a name can label a server block.
+func ValidLabel(name string) bool { return Label(name) == name }
+
+// Label returns the nearest thing to a name that can label a server block.
+func Label(name string) string {
+	label := strings.Map(func(r rune) rune {
+		if r = unicode.ToLower(r); 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '_' {
+			return r
+		}
+		return '-'
+	}, name)
+	if label == "" || label[0] < 'a' {
+		label = strings.TrimSuffix("server-"+strings.TrimLeft(label, "-_"), "-")
+	}
+	return label[:min(len(label), 64)]
+}
+
+// decoder evaluates one server of a block.
+type decoder struct {
+	*evaluator
+	kind   *kind
+	ctx    *hcl.EvalContext
+	server *Server
+}
+
+func (d *decoder) get(attribute *hclsyntax.Attribute, want cty.Type) (cty.Value, bool) {
+	value, ok := d.attribute(attribute, d.ctx, want)
+	if !value.IsKnown() && d.server.undecided == "" && attribute.Name != "description" {
+		d.server.undecided = attribute.Name
+	}
+	return value, ok
+}
+
+// plain is get for a setting that mcpform itself acts on, and that may therefore be shown.
+func (d *decoder) plain(name string, want cty.Type) (cty.Value, bool) {
+	attribute := d.server.block.Body.Attributes[name]
+	value, ok := d.get(attribute, want)
+	switch {
+	case !ok:
+		return value, false
+	case want == cty.Bool:
+		value, _ = value.Unmark()
+		return value, true
+	case value.ContainsMarked():
+		d.fail(attribute.Expr.Range(), name+" cannot be sensitive", "Plans and lists show it.")
+	case referenceAnywhere(value) != "":
+		d.lookedInside(attribute.Expr.Range(), name, referenceAnywhere(value))
+	default:
+		return value, true
+	}
+	d.server.undecided = name
+	return value, false
+}
+
+func (d *decoder) scope() schema.Scope {
+	value, ok := d.plain("scope", cty.String)
+	if !ok && value.IsNull() {
+		return d.DefaultScope()
+	} else if !ok {
+		return ""
+	}
+	attribute := d.server.block.Body.Attributes["scope"]
+	for _, scope := range choices(d.Config, attribute, "scope", []string{value.AsString()}, schema.Scopes) {
+		if scope == schema.User || !d.options.Global {
+			return scope
+		}
+		d.fail(attribute.Expr.Range(), fmt.Sprintf("the global configuration has no %s scope", scope), "It belongs to no project. Declare this in a project's mcpform.hcl.")
+	}
+	d.server.undecided = "scope"
+	return ""
+}
+
+func (d *decoder) decode() *Server {
+	s, attributes := d.server, d.server.block.Body.Attributes
+	enabled, set := d.plain("enabled", cty.Bool)
+	if s.enabled = !set || enabled.True(); !s.enabled {
+		// What is switched off may lean on that: enabled = var.url != null.
+		s.undecided = ""
+		return s
+	}
+	if value, ok := d.plain("name", cty.String); ok {
+		s.Name = value.AsString()
+	} else if !value.IsNull() {
+		s.Name = ""
+	}
+	if s.undecided == "" && (strings.TrimSpace(s.Name) == "" || strings.ContainsFunc(s.Name, unicode.IsControl)) {
+		d.diags.Fail(s.At("name"), "a name cannot be empty or hold control characters", "Set name to what the clients should call the server.")
+	}
+	if s.block.Type == "absent" {
+		return s
+	}
+	if value, ok := d.plain("description", cty.String); ok {
+		s.Description = value.AsString()
+	}
+	if value, ok := d.plain("clients", stringList); ok {
+		s.Clients = choices(d.Config, attributes["clients"], "client", stringsOf(value), d.options.Clients)
+	}
+	if value, ok := d.plain("tools", stringList); ok {
+		s.Tools = stringsOf(value)
+	}
+	if value, ok := d.plain("timeout", cty.String); ok {
+		var err error
+		if s.Timeout, err = time.ParseDuration(value.AsString()); err != nil || s.Timeout < time.Second {
+			d.fail(attributes["timeout"].Expr.Range(), "timeout has to be a duration of at least a second", `Write it with a unit, as "90s" or "5m".`)
+			s.Timeout = 0
+		}
+	}
+	if value, ok := d.plain("launcher", cty.Bool); ok {
+		s.Launcher = new(value.True())
+	}
+	if value, ok := d.plain("record", cty.Bool); ok {
+		s.Record = value.True()
+	}
+	d.clientBlocks()
+	d.providerValues()
+	return s
+}
+
+func (d *decoder) clientBlocks() {
+	s := d.server
+	for _, block := range s.block.Body.Blocks {
+		if block.Type != "client" || len(block.Labels) != 1 {
+			continue
+		}
+		name, fields := block.Labels[0], slices.Sorted(maps.Keys(block.Body.Attributes))
+		if !slices.Contains(d.options.Clients, name) {
+			d.fail(block.LabelRanges[0], fmt.Sprintf("there is no client %q", name), diag.Suggest(name, d.options.Clients))
+		} else if s.Passthrough[name] != nil {
+			d.fail(block.DefRange(), fmt.Sprintf("there are two blocks for client %q", name), "Merge them.")
+		}
+		for _, inner := range block.Body.Blocks {
+			d.fail(inner.TypeRange, "a client block holds only attributes", "Write "+inner.Type+" = { … }.")
+		}
+		object := document.Object{}
+		for _, field := range fields {
+			attribute := block.Body.Attributes[field]
+			if value, ok := d.get(attribute, cty.DynamicPseudoType); ok && fits(value) {
+				object = append(object, document.Member{Key: field, Value: documentValue(value)})
+			} else if ok {
+				d.tooLarge(attribute.Expr.Range())
+			}
+		}
+		if s.Passthrough == nil {
+			s.Passthrough = map[string]document.Object{}
+		}
+		s.Passthrough[name] = object
+	}
+}
+
+func (d *decoder) providerValues() {
+	s := d.server
+	if s.Provider = s.block.Labels[0]; d.kind == nil {
+		return
+	}
+	s.values, s.renderable = &schema.Server{Provider: s.Provider, Name: s.Name, Values: map[string]*schema.Value{}}, true
+	for _, spec := range d.kind.Attributes {
+		attribute := s.block.Body.Attributes[spec.Name]
+		value, ok := d.get(attribute, ctyTypes[spec.Type])
+		if ok && len(spec.Choices) > 0 {
+			value, ok = d.plain(spec.Name, cty.String)
+			ok = ok && len(choices(d.Config, attribute, spec.Name, []string{value.AsString()}, spec.Choices)) > 0
+		}
+		if ok {
+			s.values.Values[spec.Name] = providerValue(value, spec.Type)
+		} else if spec.Required {
+			if s.renderable = false; attribute != nil && value.IsNull() {
+				d.fail(attribute.Expr.Range(), spec.Name+" cannot be null", "To leave the server out, set enabled = false.")
+			}
+		}
+	}
+}

@@ -1,0 +1,114 @@
+// Package disk reads and replaces files without losing anything: not a byte, a mode, an owner or a link.
+package disk
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// MaxSize is the size from which a file is refused.
+const MaxSize = 1_000_000_000
+
+// File is a file as it was when it was read.
+type File struct {
+	// Real is Path with its symbolic links resolved.
+	Path, Real string
+	Data       []byte
+
+	info fs.FileInfo
+}
+
+// Exists reports whether the file was there.
+func (f *File) Exists() bool { return f.info != nil }
+
+// Exists reports whether there is a file or folder at a path.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Read reads a file. A missing one is no error.
+func Read(path string) (*File, error) {
+	f := &File{Path: path, Real: Resolve(path)}
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return f, nil
+	case err != nil:
+		return nil, Cause(err)
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	case info.Size() >= MaxSize:
+		return nil, fmt.Errorf("it has %d MB, and the limit is 1 GB", info.Size()/1e6)
+	}
+	f.info = info
+	if f.Data, err = os.ReadFile(path); err != nil {
+		return nil, Cause(err)
+	}
+	return f, nil
+}
+
+// Unchanged reports whether the file still has the bytes that were read. It holds no second copy of them.
+func (f *File) Unchanged() bool {
+	if Resolve(f.Path) != f.Real {
+		return false
+	}
+	in, err := os.Open(f.Path)
+	if err != nil {
+		return !f.Exists() && errors.Is(err, fs.ErrNotExist)
+	}
+	defer in.Close()
+	if info, err := in.Stat(); err != nil || !f.Exists() || info.Mode() != f.info.Mode() {
+		return false
+	}
+	buffer := make([]byte, min(len(f.Data)+1, 256<<10))
+	for rest := f.Data; ; {
+		n, err := in.Read(buffer)
+		var same bool
+		if rest, same = bytes.CutPrefix(rest, buffer[:n]); !same || err != nil {
+			return same && err == io.EOF && len(rest) == 0
+		}
+	}
+}
+
+// Resolve follows the symbolic links in an absolute path, even if what they lead to is not there yet.
+func Resolve(path string) string {
+	for range 40 {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return resolved
+		}
+		if filepath.Dir(path) == path {
+			break
+		}
+		dir := Resolve(filepath.Dir(path))
+		path = filepath.Join(dir, filepath.Base(path))
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if path = target; !filepath.IsAbs(target) {
+			path = filepath.Join(dir, target)
+		}
+	}
+	return path
+}
+
+// Within returns a path relative to a folder, with forward slashes, and whether it lies in that folder.
+func Within(dir, path string) (string, bool) {
+	relative, err := filepath.Rel(dir, path)
+	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
+}
+
+// Cause strips the operation and paths from a file system error, for a message that names the file itself.
+func Cause(err error) error {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno
+	}
+	return err
+}

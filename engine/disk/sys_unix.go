@@ -1,0 +1,30 @@
+//go:build !windows
+
+package disk
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+func copyOwner(to *os.File, from fs.FileInfo) error {
+	want := from.Sys().(*syscall.Stat_t)
+	info, err := to.Stat()
+	if err != nil {
+		return err
+	}
+	if have := info.Sys().(*syscall.Stat_t); have.Uid == want.Uid && have.Gid == want.Gid {
+		return nil
+	}
+	return to.Chown(int(want.Uid), int(want.Gid))
+}
+
+func soleName(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink == 1 }
+
+func isMountPoint(err error) bool {
+	return errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EXDEV)
+}
+
+func rename(from, to string) error { return os.Rename(from, to) }

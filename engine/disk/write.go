@@ -1,0 +1,164 @@
+package disk
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Staged is the new content of a file, written and synced beside it.
+type Staged struct {
+	file    *File
+	pieces  [][]byte
+	temp    string
+	made    []string // folders, the deepest first
+	inPlace bool
+	torn    bool
+}
+
+// Stage prepares to replace the file. The mode is for a new file; an existing one keeps its own.
+func (f *File) Stage(pieces [][]byte, mode fs.FileMode) (*Staged, error) {
+	dir, prefix := filepath.Dir(f.Real), "."+filepath.Base(f.Real)+".mcpform-"
+	s := &Staged{file: f, pieces: pieces}
+	for missing := dir; !f.Exists() && filepath.Dir(missing) != missing; missing = filepath.Dir(missing) {
+		if _, err := os.Lstat(missing); err == nil {
+			break
+		}
+		s.made = append(s.made, missing)
+	}
+	if f.Exists() {
+		// A rename would go through on a read-only file, against the wish of whoever made it so.
+		probe, err := os.OpenFile(f.Real, os.O_WRONLY, 0)
+		if err != nil {
+			return nil, Cause(err)
+		}
+		_ = probe.Close()
+		mode = f.info.Mode().Perm()
+	} else if err := os.MkdirAll(dir, mode|mode&0o444>>2); err != nil {
+		return nil, Cause(err)
+	}
+	sweep(dir, prefix)
+	out, err := os.CreateTemp(dir, prefix)
+	if err != nil {
+		return nil, Cause(err)
+	}
+	s.temp = out.Name()
+	s.inPlace = f.Exists() && copyOwner(out, f.info) != nil
+	if err := fill(out, pieces, out.Chmod(mode)); err != nil {
+		s.Discard()
+		return nil, err
+	}
+	return s, nil
+}
+
+// sweep removes the temporary files that a killed run left.
+func sweep(dir, prefix string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if digits, ok := strings.CutPrefix(entry.Name(), prefix); ok && strings.Trim(digits, "0123456789") == "" {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
+// fill writes, syncs and closes a file, unless there is an error already.
+func fill(out *os.File, pieces [][]byte, err error) error {
+	size := 0
+	for _, piece := range pieces {
+		if size += len(piece); err == nil {
+			_, err = out.Write(piece)
+		}
+	}
+	if err == nil {
+		err = errors.Join(out.Truncate(int64(size)), out.Sync())
+	}
+	return Cause(errors.Join(err, out.Close()))
+}
+
+// Discard removes what was staged and not committed, and the folders made for it if they are empty.
+func (s *Staged) Discard() {
+	if s == nil {
+		return
+	}
+	for _, path := range append([]string{s.temp}, s.made...) {
+		_ = os.Remove(path)
+	}
+}
+
+// Commit replaces the file, after keeping the old one at the path backup, if that is given.
+//
+// A file that cannot be replaced by rename, because it is mounted singly or belongs to
+// another user, is written in place. A kill can then leave it torn, and the backup is the remedy.
+func (s *Staged) Commit(backup string) error {
+	f := s.file
+	if backup != "" && f.Exists() {
+		// A file that is about to lose its only name can simply be given another.
+		private := f.info.Mode().Perm()&0o077 == 0
+		if s.inPlace || !private || !soleName(f.info) || os.Link(f.Real, backup) != nil {
+			if err := Create(backup, f.Data); err != nil {
+				return err
+			}
+		}
+	}
+	if !s.inPlace {
+		err := rename(s.temp, f.Real)
+		if err == nil {
+			s.temp = ""
+		}
+		if !isMountPoint(err) {
+			return Cause(err)
+		}
+		// The backup may be a link to the very bytes that are about to be overwritten.
+		if backup != "" {
+			if err := errors.Join(os.Remove(backup), Create(backup, f.Data)); err != nil {
+				return err
+			}
+		}
+	}
+	defer s.Discard()
+	out, err := os.OpenFile(f.Real, os.O_WRONLY, 0)
+	if err != nil {
+		return Cause(err)
+	}
+	if err = fill(out, s.pieces, nil); err != nil {
+		out, again := os.OpenFile(f.Real, os.O_WRONLY, 0)
+		s.torn = again != nil || fill(out, [][]byte{f.Data}, nil) != nil
+	}
+	return err
+}
+
+// Torn reports whether a write in place failed, and the old content could not be put back.
+func (s *Staged) Torn() bool { return s != nil && s.torn }
+
+// Create writes and syncs a new file that only the user can read.
+func Create(path string, data []byte) error {
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return fill(out, [][]byte{data}, nil)
+}
+
+// Replace gives the file new content in one step.
+func (f *File) Replace(data []byte, mode fs.FileMode) error {
+	staged, err := f.Stage([][]byte{data}, mode)
+	if err != nil {
+		return err
+	}
+	defer staged.Discard()
+	return staged.Commit("")
+}
+
+// Write replaces or creates the file at a path in one step. Nil data removes it.
+func Write(path string, data []byte, mode fs.FileMode) error {
+	if data == nil {
+		return os.Remove(path)
+	}
+	f, err := Read(path)
+	if err != nil {
+		return err
+	}
+	return f.Replace(data, mode)
+}

@@ -1,0 +1,59 @@
+package document
+
+import "bytes"
+
+// source is a file's text, with the questions about lines that every editor asks.
+type source []byte
+
+// eol returns the line end that the file uses.
+func (s source) eol() string {
+	if i := bytes.IndexByte(s, '\n'); i > 0 && s[i-1] == '\r' {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+// indentAt returns the indentation of the line that holds an offset, and whether only that stands before it.
+func (s source) indentAt(offset int) (indent string, first bool) {
+	// No indentation is this long, and a file on one line is not searched to its start for each member.
+	const reach = 1024
+	from := max(0, offset-reach)
+	i := bytes.LastIndexByte(s[from:offset], '\n')
+	if i < 0 {
+		return "", false
+	}
+	start := from + i + 1
+	end := min(s.skipBlanks(start), offset)
+	return string(s[start:end]), end == offset
+}
+
+func (s source) skipBlanks(at int) int {
+	return len(s) - len(bytes.TrimLeft(s[at:], " \t"))
+}
+
+// breakAt reports whether a line end starts at an offset.
+func (s source) breakAt(at int) bool {
+	return bytes.HasPrefix(s[at:], []byte("\n")) || bytes.HasPrefix(s[at:], []byte("\r\n"))
+}
+
+// endOfLine returns where the line end after an offset starts.
+func (s source) endOfLine(at int) int {
+	line, _, found := bytes.Cut(s[at:], []byte("\n"))
+	if found {
+		line = bytes.TrimSuffix(line, []byte("\r"))
+	}
+	return at + len(line)
+}
+
+// previousLineEnd returns where the line end before an offset starts.
+func (s source) previousLineEnd(at int) int {
+	return len(bytes.TrimSuffix(s[:max(0, bytes.LastIndexByte(s[:at], '\n'))], []byte("\r")))
+}
+
+// endLine returns a line end, unless a line starts at the offset.
+func (s source) endLine(at int) string {
+	if before := bytes.TrimPrefix(s[:at], []byte(BOM)); len(before) == 0 || before[len(before)-1] == '\n' {
+		return ""
+	}
+	return s.eol()
+}

@@ -1,0 +1,121 @@
+// Package engine reconciles a configuration with the clients' files.
+//
+// A Survey reads the records and the files. Load turns the HCL into entries, Plan compares
+// the two, and Apply carries a plan out. A restore is a plan too, made from a backup.
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"github.com/mcpform/mcpform/engine/backup"
+	"github.com/mcpform/mcpform/engine/client"
+	"github.com/mcpform/mcpform/engine/config"
+	"github.com/mcpform/mcpform/engine/disk"
+	"github.com/mcpform/mcpform/engine/mask"
+	"github.com/mcpform/mcpform/engine/repo"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// Options says which configuration an engine serves, and on which machine. Paths are absolute.
+type Options struct {
+	// Dir is the configuration's folder, and Start the one that the user is in. Both have their links resolved.
+	Dir, Start string
+	// Global marks the user's own configuration, which belongs to no project.
+	Global bool
+	// State is the folder for the ledger and the backups.
+	Home, State string
+	OS, User    string
+	Version     string
+	LookupEnv   func(string) (string, bool)
+}
+
+// Engine serves one configuration.
+type Engine struct {
+	Options
+	Checkout repo.Checkout
+	Clients  client.Table
+	Masker   *mask.Masker
+	Backups  backup.Store
+
+	machine client.Machine
+	// owner is the same for every clone and worktree.
+	owner func() string
+}
+
+// New returns an engine. It reads no configuration yet.
+func New(options Options) *Engine {
+	e := &Engine{
+		Options: options, Checkout: repo.Find(options.Dir), Clients: client.Builtin(), Masker: &mask.Masker{},
+		Backups: backup.Store(filepath.Join(options.State, "backups")),
+	}
+	e.machine = client.Machine{OS: e.OS, Home: e.Home, Start: e.Start, Getenv: func(name string) string { v, _ := e.LookupEnv(name); return v }}
+	if !e.Global {
+		e.machine.Project, e.machine.Main = e.Dir, e.Checkout.Main
+	}
+	e.owner = sync.OnceValue(func() string {
+		if e.Global {
+			return "global"
+		}
+		folder, _ := disk.Within(e.Checkout.Root, e.Dir)
+		return cmp.Or(e.Checkout.Origin(), e.Checkout.Main) + "//" + folder
+	})
+	return e
+}
+
+// Lock keeps every other mcpform of this user from writing until unlock is called.
+// If one is at work, it calls waiting, and waits.
+func (e *Engine) Lock(waiting func()) (unlock func(), err error) {
+	lock := flock.New(filepath.Join(e.State, "lock"))
+	var taken bool
+	if err = os.MkdirAll(e.State, 0o700); err == nil {
+		// Backups hold secrets, and a home folder can be a repository.
+		if ignore := filepath.Join(e.State, ".gitignore"); !disk.Exists(ignore) {
+			_ = os.WriteFile(ignore, []byte("*\n"), 0o600)
+		}
+		taken, err = lock.TryLock()
+	}
+	if err == nil && !taken {
+		waiting()
+		err = lock.Lock()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot write to %s, where the ledger and the backups go: %w", e.Display(e.State), disk.Cause(err))
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+// Display shortens a path under the home folder.
+func (e *Engine) Display(path string) string {
+	if relative, ok := disk.Within(e.Home, path); ok {
+		return filepath.ToSlash(filepath.Join("~", relative))
+	}
+	return path
+}
+
+// DisplayPlace names a target's file: a project's as it is committed, and any other by Display.
+func (e *Engine) DisplayPlace(p client.Place) string {
+	if relative, ok := disk.Within(e.Dir, p.File); ok && p.Scope == schema.Project {
+		return relative
+	}
+	return e.Display(p.File)
+}
+
+// ConfigOptions returns what the configuration is read against.
+func (e *Engine) ConfigOptions() config.Options {
+	return config.Options{
+		Dir: e.Dir, Global: e.Global, Home: e.Home, Version: e.Version, Clients: e.Clients.Names(), Masker: e.Masker, Allowed: e.Checkout.Holds,
+		Display: func(path string) string {
+			_, inside := disk.Within(e.Checkout.Root, path)
+			if relative, err := filepath.Rel(e.Start, path); err == nil && inside && !e.Global {
+				return filepath.ToSlash(relative)
+			}
+			return e.Display(path)
+		},
+	}
+}

@@ -1,0 +1,159 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// passed are the only variables that a provider inherits: the rest may hold secrets.
+var passed = []string{"PATH", "HOME", "USERPROFILE", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "GOCOVERDIR"}
+
+// process is one child, which serves one or more providers.
+type process struct {
+	title   string
+	timeout time.Duration
+	cmd     *exec.Cmd
+	sockets string
+
+	started   chan struct{} // closed once the fields below are set
+	err       error
+	rpc       schema.PluginClient
+	providers map[string]*schema.Provider
+}
+
+func start(title string, argv []string, timeout time.Duration) *process {
+	p := &process{title: title, timeout: timeout, cmd: exec.Command(argv[0], argv[1:]...), started: make(chan struct{})}
+	go func() {
+		defer close(p.started)
+		p.err = p.connect()
+	}()
+	return p
+}
+
+func (p *process) ready() error {
+	<-p.started
+	return p.err
+}
+
+func (p *process) connect() (err error) {
+	if p.sockets, err = socketDir(); err != nil {
+		return fmt.Errorf("starting %s needs a temporary folder: %w", p.title, err)
+	}
+	p.cmd.Dir = p.sockets
+	p.cmd.Env = []string{plugin.EnvUnixSocketDir + "=" + p.sockets, fmt.Sprintf("%s=%d", schema.ParentVariable, os.Getpid())}
+	for _, name := range passed {
+		if value, ok := os.LookupEnv(name); ok {
+			p.cmd.Env = append(p.cmd.Env, name+"="+value)
+		}
+	}
+	tether(p.cmd)
+	ctx, cancel := context.WithTimeout(context.Background(), p.timeout)
+	defer cancel()
+	connection, err := plugin.NewClient(&plugin.ClientConfig{
+		HandshakeConfig:  schema.Handshake,
+		Plugins:          schema.Plugins(nil),
+		Cmd:              p.cmd,
+		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		Logger:           hclog.NewNullLogger(),
+		SkipHostEnv:      true,
+		StartTimeout:     p.timeout,
+		// Only on Windows is the transport TCP, which other users of the machine can reach.
+		AutoMTLS: runtime.GOOS == "windows",
+	}).Client()
+	if err != nil {
+		return p.failure(ctx, "did not start")
+	}
+	service, err := connection.Dispense(schema.PluginName)
+	if err != nil {
+		return p.failure(ctx, "did not start")
+	}
+	p.rpc = service.(schema.PluginClient)
+	described, err := p.rpc.Describe(ctx, &schema.DescribeRequest{})
+	if err != nil {
+		return p.callFailure(ctx, err)
+	}
+	p.providers = map[string]*schema.Provider{}
+	for _, provider := range described.Providers {
+		if slices.ContainsFunc(provider.Attributes, func(a *schema.Attribute) bool { return schema.Type_name[int32(a.Type)] == "" }) {
+			return p.failure(ctx, "needs a newer mcpform")
+		}
+		p.providers[provider.Name] = provider
+	}
+	return nil
+}
+
+// socketDir makes a private folder for the socket, whose whole path may have only about 100 bytes.
+func socketDir() (string, error) {
+	dir, err := "", errors.New("the path is too long")
+	if len(os.TempDir()) < 60 || runtime.GOOS == "windows" {
+		dir, err = os.MkdirTemp("", "mcpform")
+	}
+	if err != nil && runtime.GOOS != "windows" {
+		return os.MkdirTemp("/tmp", "mcpform")
+	}
+	return dir, err
+}
+
+func (p *process) render(servers []*schema.Server) ([]*schema.Result, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), p.timeout)
+	defer cancel()
+	response, err := p.rpc.Render(ctx, &schema.RenderRequest{Servers: servers})
+	if err != nil {
+		return nil, p.callFailure(ctx, err)
+	}
+	if len(response.Results) != len(servers) || slices.ContainsFunc(response.Results, func(r *schema.Result) bool {
+		return len(r.Problems) == 0 && !complete(r.Launch)
+	}) {
+		return nil, p.failure(ctx, "gave neither a launch nor a problem for a server")
+	}
+	return response.Results, nil
+}
+
+func complete(l *schema.Launch) bool {
+	if l.GetTransport() == schema.Transport_STDIO {
+		return l.GetCommand() != nil
+	}
+	return l.Url != nil && schema.Transport_name[int32(l.Transport)] != ""
+}
+
+func (p *process) callFailure(ctx context.Context, err error) error {
+	switch code := status.Code(err); code {
+	case codes.Unavailable:
+		return p.failure(ctx, "crashed")
+	case codes.DeadlineExceeded:
+		<-ctx.Done()
+	}
+	return p.failure(ctx, fmt.Sprintf("failed (%s)", status.Code(err)))
+}
+
+// failure leaves out what the provider printed, since it has seen sensitive values.
+func (p *process) failure(ctx context.Context, what string) error {
+	if ctx.Err() != nil {
+		return diag.New(fmt.Sprintf("%s did not answer within %s", p.title, p.timeout),
+			"It was stopped. On a slow machine, raise MCPFORM_PROVIDER_TIMEOUT.")
+	}
+	return diag.New(p.title+" "+what, "Check that it is built for this version of mcpform, and report the fault to its makers.")
+}
+
+// stop kills the child. Providers hold nothing that a polite shutdown would save.
+func (p *process) stop() {
+	<-p.started
+	if p.cmd.Process != nil {
+		kill(p.cmd.Process)
+	}
+	_ = os.RemoveAll(p.sockets)
+}

@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mcpform/mcpform/engine/client"
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/plan"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// Hidden is the state of an entry that loses to one of the same name in a narrower scope.
+const Hidden client.State = "hidden"
+
+// Listing is one entry as clients see it from the user's folder. Everything in it may be shown.
+type Listing struct {
+	Name    string       `json:"name"`
+	Scope   schema.Scope `json:"scope"`
+	Target  string       `json:"target"`
+	Clients []string     `json:"clients"`
+	Managed bool         `json:"managed"`
+	// Owner is the folder of another configuration that manages it.
+	Owner  string       `json:"owner,omitempty"`
+	State  client.State `json:"state"`
+	Reason string       `json:"reason,omitempty"`
+	// Hides lists the entries of the same name that lose to this one.
+	Hides     []Shadow `json:"hides"`
+	Warnings  []string `json:"warnings,omitempty"`
+	Transport string   `json:"transport"`
+	// Summary is the command line or the URL.
+	Summary string `json:"summary"`
+	Entry   any    `json:"entry"`
+}
+
+// Shadow is an entry that another hides.
+type Shadow struct {
+	Scope  schema.Scope `json:"scope"`
+	Target string       `json:"target"`
+}
+
+// Inventory lists every entry that some clients read here, by name, the winning one first.
+func (s *Survey) Inventory(clients []string) ([]*Listing, diag.List) {
+	var diags diag.List
+	b, err := s.book()
+	if diags.Add(err); err != nil {
+		return nil, diags
+	}
+	all := []*Listing{}
+	type identity struct {
+		target *client.Target
+		name   string
+		state  client.State
+	}
+	seen := map[identity]*Listing{}
+	for _, c := range s.Clients {
+		winners := map[string]*Listing{}
+		var gate client.Gate
+		for _, t := range s.layers(c, b, slices.Contains(clients, c.Name)) {
+			table, err := s.table(t)
+			if diags.Add(err); err != nil {
+				if !slices.Contains(s.targets, t) { // Another project's file is no reason to fail.
+					diags[len(diags)-1].Severity = diag.Warning
+				}
+				continue
+			}
+			if diags = append(diags, s.remarks(t)...); gate == nil && table != nil {
+				gate = c.Gate(s.machine, s.peek)
+			}
+			claims := b.claims(t)
+			for _, node := range table.Members() {
+				l := s.listing(t, node, b.standing(claims[node.Key], b.journal.Claims(t.Place)[node.Key], t.Normal(node.Value(), nil)))
+				l.State, l.Reason = verdict(c, t, gate, node)
+				loads := !slices.Contains([]client.State{client.Invalid, client.Pending, client.Rejected}, l.State)
+				winner := winners[l.Name]
+				if winner != nil {
+					l.State, l.Reason = Hidden, "the one in "+string(winner.Scope)+" scope wins"
+					if shadow := (Shadow{l.Scope, l.Target}); !slices.Contains(winner.Hides, shadow) {
+						winner.Hides = append(winner.Hides, shadow)
+					}
+				}
+				key := identity{t, l.Name, l.State}
+				if seen[key] == nil {
+					seen[key], all = l, append(all, l)
+				}
+				if seen[key].Clients = append(seen[key].Clients, c.Name); winner == nil && loads {
+					winners[l.Name] = seen[key]
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *Listing) int { return cmp.Compare(a.Name, b.Name) })
+	return all, diags.Sorted()
+}
+
+func verdict(c *client.Client, t *client.Target, gate client.Gate, node *document.Node) (client.State, string) {
+	shape := t.Readers[slices.IndexFunc(t.Readers, func(r client.Reading) bool { return r.Client == c })].Shape
+	if reason := shape.Invalid(node.Key, node.Value()); reason != "" {
+		return client.Invalid, reason
+	}
+	return gate(t.Scope, node.Key, node.Value().(document.Object))
+}
+
+// layers returns the targets that a client reads here, the winning one first. A client that
+// is not listed counts only where the configuration has written for it.
+func (s *Survey) layers(c *client.Client, b *book, listed bool) []*client.Target {
+	var layers []*client.Target
+	for _, scope := range schema.Scopes {
+		own := slices.DeleteFunc(slices.Clone(s.targets), func(t *client.Target) bool {
+			return t.Scope != scope || t.Role != client.Primary || t.ReadBy([]string{c.Name}) == nil || !listed && (t.Client != c.Name || !b.involved(t))
+		})
+		further := c.Layers(s.machine)
+		if scope != schema.Project || !listed || s.Global || further == nil {
+			layers = append(layers, own...)
+			continue
+		}
+		for _, t := range further {
+			if i := slices.IndexFunc(own, func(o *client.Target) bool { return o.File == t.File }); i >= 0 {
+				t = own[i]
+			}
+			layers = append(layers, t)
+			s.file(t.File, t.Location)
+		}
+	}
+	return layers
+}
+
+func (s *Survey) listing(t *client.Target, node *document.Node, standing standing) *Listing {
+	l := &Listing{Name: node.Key, Scope: t.Scope, Target: s.DisplayPlace(t.Place), Managed: standing.mine != nil && !standing.mine.Lost, Hides: []Shadow{}}
+	if len(standing.rivals) > 0 && !l.Managed {
+		l.Owner = s.Display(standing.rivals[0].Dir)
+	}
+	side := plan.Side{Entry: t.Normal(node.Value(), nil), Known: standing.known, Sensitive: standing.sensitive}
+	l.Entry = plan.Lens{Masker: s.Masker, Target: t}.Hide(side, plan.Side{})
+	l.Transport, l.Summary = t.Summary(l.Entry)
+	if note := relativeProgram(t, l.Entry); note != "" {
+		l.Warnings = append(l.Warnings, note)
+	}
+	return l
+}

@@ -1,0 +1,210 @@
+package engine
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/mcpform/mcpform/engine/backup"
+	"github.com/mcpform/mcpform/engine/disk"
+	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// output is the new content of one file: a client's, or one of the records.
+type output struct {
+	name   string
+	stored *disk.File
+	// pieces is nil if the file is to be removed.
+	pieces [][]byte
+	mode   fs.FileMode
+
+	// file is nil for a record. If the content comes from steps alone, they can be made again on a newer file.
+	file   *file
+	steps  []*step
+	whole  bool
+	backup string
+
+	staged *disk.Staged
+	done   bool
+}
+
+func wholeOutput(name string, stored *disk.File, data []byte, mode fs.FileMode) *output {
+	o := &output{name: name, stored: stored, mode: mode, whole: true}
+	if data != nil {
+		o.pieces = [][]byte{data}
+	}
+	return o
+}
+
+// edit works out the new content of each client's file that changes.
+func (p *Plan) edit() error {
+	s := p.survey
+	for _, t := range s.targets {
+		f := s.files[t.File]
+		if t != f.targets[0] {
+			continue
+		}
+		steps := slices.DeleteFunc(slices.Clone(p.steps), func(st *step) bool { return s.files[st.target.File] != f || !st.writes() })
+		data, whole := p.whole[f]
+		resolved := slices.Contains(p.Resolved, s.name(f))
+		if len(steps) == 0 && !whole && !resolved {
+			continue
+		}
+		mode := fs.FileMode(0o600)
+		if t.Scope == schema.Project && !slices.ContainsFunc(steps, holdsSensitive) {
+			mode = 0o644
+		}
+		o := wholeOutput(s.name(f), f.stored, data, mode)
+		o.file, o.steps, o.whole = f, steps, whole || resolved
+		if !whole {
+			var err error
+			if o.pieces, err = f.doc.Edit(edits(steps, false)); err != nil {
+				return s.fault(f, "edit", err, "Nothing has been written.")
+			}
+		}
+		p.outputs = append(p.outputs, o)
+	}
+	return nil
+}
+
+func holdsSensitive(st *step) bool {
+	return len(st.After.Claims) > 0 && len(st.After.Claims[0].Sensitive) > 0
+}
+
+func edits(steps []*step, undo bool) []document.Edit {
+	list := make([]document.Edit, len(steps))
+	for i, st := range steps {
+		content := st.After.Content
+		if undo {
+			content = st.Before.Content
+		}
+		list[i] = document.Edit{Table: st.target.Table, Name: st.Name, Value: content.Get(), Remove: content == nil}
+	}
+	return list
+}
+
+func checksum(pieces ...[]byte) string {
+	hash := xxhash.New()
+	for _, piece := range pieces {
+		_, _ = hash.Write(piece)
+	}
+	return fmt.Sprintf("%016x", hash.Sum64())
+}
+
+func (o *output) stage() (err error) {
+	if o.staged.Discard(); o.pieces != nil {
+		o.staged, err = o.stored.Stage(o.pieces, o.mode)
+	}
+	return err
+}
+
+// locked runs f under the client's lock, if it has one. holder is the state folder, whose lock we hold.
+func (o *output) locked(holder string, f func() error) error {
+	if o.file != nil && o.file.location.Locked {
+		unlock, err := disk.LockDir(o.file.path+".lock", holder)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
+	return f()
+}
+
+var errChanged = errors.New("it changed after the plan was made; run the command again")
+
+// commit puts the staged content in place. The slow part was done before the client's lock was taken,
+// and is done again only if the client has written since.
+func (o *output) commit() error {
+	for attempt := 0; !o.stored.Unchanged(); attempt++ {
+		if o.whole || attempt == 20 {
+			return errChanged
+		}
+		if err := o.redo(false); err != nil {
+			return err
+		}
+	}
+	var err error
+	switch {
+	case o.pieces != nil:
+		err = o.staged.Commit(o.backup)
+	case o.stored.Exists():
+		if o.backup != "" {
+			err = disk.Create(o.backup, o.stored.Data)
+		}
+		if err == nil {
+			err = disk.Cause(os.Remove(o.stored.Real))
+		}
+	}
+	o.done = err == nil
+	return err
+}
+
+// redo reads the file afresh, confirms that each entry is as the steps expect, and stages them or their reverse.
+func (o *output) redo(undo bool) (err error) {
+	// A large file is not held twice.
+	o.staged.Discard()
+	o.stored.Data, o.pieces, o.staged, o.file.doc = nil, nil, nil, nil
+	if o.stored, err = disk.Read(o.stored.Path); err != nil {
+		return err
+	}
+	if o.file.doc, err = o.file.parse(o.stored.Data); err != nil {
+		return errChanged
+	}
+	tables := map[string]map[string]*document.Node{}
+	for _, st := range o.steps {
+		key := st.target.Key()
+		if tables[key] == nil {
+			table, err := o.file.doc.Table(st.target.Table)
+			if err != nil {
+				return errChanged
+			}
+			tables[key] = table.Index()
+		}
+		expected := st.Before
+		if undo {
+			expected = st.After
+		}
+		if !expected.Content.Equal(contentOf(tables[key][st.Name])) {
+			return errChanged
+		}
+	}
+	if o.pieces, err = o.file.doc.Edit(edits(o.steps, undo)); err != nil {
+		return err
+	}
+	return o.stage()
+}
+
+func contentOf(node *document.Node) *backup.Content {
+	if node == nil {
+		return nil
+	}
+	return &backup.Content{Value: node.Value()}
+}
+
+// undo takes a committed output back: byte for byte, or entry by entry if the client has written since.
+func (o *output) undo() error {
+	now, err := disk.Read(o.stored.Path)
+	switch {
+	case err != nil:
+		return err
+	case !bytes.Equal(now.Data, bytes.Join(o.pieces, nil)):
+		if o.whole {
+			return errChanged
+		}
+		if err := o.redo(true); err != nil {
+			return err
+		}
+		return o.staged.Commit("")
+	case o.stored.Exists():
+		return now.Replace(o.stored.Data, o.mode)
+	case now.Exists():
+		return os.Remove(now.Real)
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/mcpform/mcpform/engine/backup"
+	"github.com/mcpform/mcpform/engine/client"
+	"github.com/mcpform/mcpform/engine/plan"
+	"github.com/mcpform/mcpform/engine/record"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// Plan is a plan to show, with what it takes to carry it out.
+type Plan struct {
+	*plan.Plan
+	// Leaks counts the credentials that lie in clear in project files.
+	Leaks int
+
+	survey *Survey
+	book   *book
+	reason string
+	// covered lists the targets whose journal the plan settles.
+	covered []*client.Target
+	steps   []*step
+	// whole holds the files that get new content outright. Nil content removes the file.
+	whole   map[*file][]byte
+	outputs []*output
+}
+
+// step takes one entry from one state to another.
+type step struct {
+	target *client.Target
+	backup.Entry
+	// change is nil if only the record is brought up to date, which is not worth showing.
+	change *plan.Change
+}
+
+func (s *step) writes() bool { return !s.Before.Content.Equal(s.After.Content) }
+
+func (s *Survey) newPlan(reason string) (*Plan, error) {
+	b, err := s.book()
+	return &Plan{Plan: plan.New(), survey: s, book: b, reason: reason, whole: map[*file][]byte{}}, err
+}
+
+// Plan compares what is declared with what is there. It writes nothing. The plan is
+// returned even with an error, for its diagnostics.
+func (s *Survey) Plan(d *Desired) (*Plan, error) { return s.plan("apply", d) }
+
+// Destroy plans the removal of all that the configuration owns. It does not need the configuration to be valid.
+func (s *Survey) Destroy() (*Plan, error) {
+	// The user's files may have been elsewhere when an entry was written, as under another CLAUDE_CONFIG_DIR.
+	if b, err := s.book(); err == nil {
+		for _, place := range slices.Concat(b.ledger.Places(), b.journal.Places()) {
+			if place.Scope == schema.User || slices.ContainsFunc(s.targets, func(t *client.Target) bool {
+				return t.Scope == schema.Local && slices.Equal(t.Table, place.Table)
+			}) {
+				_, _ = s.target(place) // A client that is no longer known has nothing that could be removed.
+			}
+		}
+	}
+	return s.plan("destroy", &Desired{})
+}
+
+func (s *Survey) plan(reason string, d *Desired) (*Plan, error) {
+	p, err := s.newPlan(reason)
+	p.Diagnostics = append(p.Diagnostics, d.Warnings...)
+	p.Diagnostics.Add(err)
+	for _, t := range s.targets {
+		listed := t.ReadBy(d.Clients) != nil
+		switch {
+		case !s.selected(t):
+		case err != nil:
+			if _, broken := s.table(t); listed {
+				p.Diagnostics.Add(broken)
+			}
+		case s.Committed && !d.CommitFiles, !listed && d.entries[t] == nil && !p.book.involved(t):
+			p.scanIfTracked(t)
+		default:
+			p.Diagnostics.Add(p.compare(t, d))
+		}
+	}
+	if err == nil && p.book.lock != nil && p.book.lock.Resolved {
+		p.Resolved = append(p.Resolved, record.LockName)
+	}
+	return p.finish()
+}
+
+// finish works out the new bytes, so that an edit that cannot be made is known before anything is approved.
+func (p *Plan) finish() (*Plan, error) {
+	if !p.Diagnostics.Failed() && !p.survey.Committed {
+		p.Diagnostics.Add(p.edit())
+	}
+	p.Diagnostics = p.Diagnostics.Sorted()
+	return p, p.Diagnostics.Err()
+}

@@ -1,0 +1,130 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpform/mcpform/engine/client"
+	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/mask"
+)
+
+// Side is one version of an entry, with what is known about its values.
+type Side struct {
+	// Entry is in normal form, or nil if there is none.
+	Entry any
+	// Known says that a configuration produced it: it is declared, or as last written.
+	Known bool
+	// Sensitive lists the paths that held sensitive values when it was declared.
+	Sensitive []string
+}
+
+// Lens shows the entries of one target with secrets masked. Every output of an entry goes through it.
+type Lens struct {
+	Masker *mask.Masker
+	Target *client.Target
+}
+
+// Hide masks one side, given the other.
+func (l Lens) Hide(side, other Side) any {
+	if side.Entry == nil {
+		return nil
+	}
+	// What the other side declares openly is no secret on this one, and what it hides is.
+	open, hidden := map[string]bool{}, map[string]bool{}
+	if other.Entry != nil && (!side.Known || len(other.Sensitive) > 0) {
+		document.Walk(other.Entry, func(path document.Path, leaf any) {
+			if text, ok := l.Target.Text(path, leaf); ok && slices.Contains(other.Sensitive, path.String()) {
+				hidden[text.Value] = true
+			} else if ok && other.Known {
+				open[text.Value] = true
+			}
+		})
+	}
+	sensitive := slices.Concat(side.Sensitive, other.Sensitive)
+	return document.Map(side.Entry, func(path document.Path, leaf any) any {
+		text, ok := l.Target.Text(path, leaf)
+		if !ok {
+			return leaf
+		}
+		text.Foreign = !side.Known && !open[text.Value]
+		text.Private = text.Foreign && client.Private(path)
+		if len(sensitive) > 0 {
+			name := path.String()
+			// In a list that was edited by hand, a sensitive item may have moved.
+			list, _, inList := strings.Cut(name, "[")
+			moved := text.Foreign && inList && slices.ContainsFunc(sensitive, func(s string) bool { return strings.HasPrefix(s, list+"[") })
+			if slices.Contains(side.Sensitive, name) && (side.Known || !open[text.Value]) || hidden[text.Value] {
+				return mask.Hidden
+			}
+			text.Private = text.Private || moved || slices.Contains(other.Sensitive, name)
+		}
+		if shown := l.Masker.Hide(text); shown != text.Value {
+			return shown
+		}
+		return leaf
+	})
+}
+
+// Describe fills in a change's masked entries, summary and fields.
+func (l Lens) Describe(c *Change, before, after Side) {
+	c.Before, c.After = l.Hide(before, after), l.Hide(after, before)
+	if c.Transport, c.Summary = l.Target.Summary(c.After); c.After == nil {
+		c.Transport, c.Summary = l.Target.Summary(c.Before)
+	}
+	c.Fields = []Field{}
+	if c.Action == Adopt || c.Action == Forget {
+		return
+	}
+	old, fresh := leaves(before.Entry, c.Before), leaves(after.Entry, c.After)
+	place := make(map[string]int, len(old))
+	for i, leaf := range old {
+		place[leaf.path] = i
+	}
+	for _, leaf := range fresh {
+		i, found := place[leaf.path]
+		delete(place, leaf.path)
+		if !found {
+			c.Fields = append(c.Fields, Field{Path: leaf.path, After: leaf.shown, InSummary: l.Target.InSummary(leaf.path)})
+		} else if !document.Equal(old[i].value, leaf.value) {
+			c.Fields = append(c.Fields, Field{Path: leaf.path, Before: old[i].shown, After: leaf.shown})
+		}
+	}
+	for _, leaf := range old {
+		if _, left := place[leaf.path]; left {
+			c.Fields = append(c.Fields, Field{Path: leaf.path, Before: leaf.shown})
+		}
+	}
+}
+
+type leaf struct {
+	path         string
+	value, shown any
+}
+
+func leaves(entry, masked any) []leaf {
+	if entry == nil {
+		return nil
+	}
+	var out []leaf
+	document.Walk(entry, func(path document.Path, value any) { out = append(out, leaf{path: path.String(), value: value}) })
+	i := 0
+	document.Walk(masked, func(_ document.Path, shown any) {
+		if out[i].shown = shown; shown == nil {
+			out[i].shown = document.Literal("null")
+		}
+		i++
+	})
+	return out
+}
+
+// Credentials returns the paths at which an entry seems to hold a credential in clear.
+func (l Lens) Credentials(entry any) []document.Path {
+	var found []document.Path
+	document.Walk(entry, func(path document.Path, leaf any) {
+		if text, ok := l.Target.Text(path, leaf); ok && l.Masker.Credential(text) {
+			found = append(found, slices.Clone(path))
+		}
+	})
+	return found
+}

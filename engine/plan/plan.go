@@ -1,0 +1,90 @@
+// Package plan compares declared entries with found ones, and describes the result with secrets masked.
+// It touches nothing: no file, no clock, no environment.
+package plan
+
+import (
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// FormatVersion is the version of a plan's JSON.
+const FormatVersion = 1
+
+// Plan is what an apply would do. Everything in it may be shown.
+type Plan struct {
+	FormatVersion int       `json:"format_version"`
+	Changes       []*Change `json:"changes"`
+	Unmanaged     []Foreign `json:"unmanaged"`
+	// Resolved lists the files whose conflict markers are mended.
+	Resolved []string `json:"resolved,omitempty"`
+	// Replaced lists the files that are put back whole.
+	Replaced    []string  `json:"replaced,omitempty"`
+	Diagnostics diag.List `json:"diagnostics"`
+}
+
+// New returns an empty plan.
+func New() *Plan {
+	return &Plan{FormatVersion: FormatVersion, Changes: []*Change{}, Unmanaged: []Foreign{}, Diagnostics: diag.List{}}
+}
+
+// Empty reports whether the plan changes nothing.
+func (p *Plan) Empty() bool { return len(p.Changes)+len(p.Resolved)+len(p.Replaced) == 0 }
+
+// Action is what happens to an entry.
+type Action string
+
+// The actions. Adopt and Forget change only the record.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	Delete Action = "delete"
+	Adopt  Action = "adopt"
+	Forget Action = "forget"
+)
+
+// Cause says which side moved: the configuration, or the client's file.
+type Cause string
+
+// The causes.
+const (
+	Config Cause = "config"
+	Drift  Cause = "drift"
+)
+
+// Change is what happens to one entry of one file.
+type Change struct {
+	Action  Action       `json:"action"`
+	Cause   Cause        `json:"cause"`
+	Server  string       `json:"server"`
+	Scope   schema.Scope `json:"scope"`
+	Clients []string     `json:"clients"`
+	Target  string       `json:"target"`
+	Fields  []Field      `json:"fields"`
+	// Reason says why, in words, where the action and the cause do not.
+	Reason string `json:"reason,omitempty"`
+
+	// Transport and Summary say in brief what the entry starts or reaches.
+	Transport string `json:"-"`
+	Summary   string `json:"-"`
+	// Before and After are the masked entries, or nil.
+	Before any `json:"-"`
+	After  any `json:"-"`
+}
+
+// Field is one value that changes. Before or After is nil if the field is not there.
+type Field struct {
+	Path   string `json:"path"`
+	Before any    `json:"before"`
+	After  any    `json:"after"`
+	// InSummary says that the change's transport or summary shows the field already.
+	InSummary bool `json:"-"`
+}
+
+// Foreign is an entry that this configuration does not manage.
+type Foreign struct {
+	Server string       `json:"server"`
+	Scope  schema.Scope `json:"scope"`
+	Target string       `json:"target"`
+	// Owner is the folder of another configuration that manages it.
+	Owner string `json:"owner,omitempty"`
+}

@@ -1,0 +1,121 @@
+// Package repo answers questions about a git checkout from its files. It never runs git,
+// which a repository's own settings can make run other programs.
+package repo
+
+import (
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/config"
+	"github.com/go-git/go-git/v5/plumbing/format/index"
+
+	"github.com/mcpform/mcpform/engine/disk"
+)
+
+// Checkout is the git checkout around a folder. Outside git, Root and Main are the folder itself.
+type Checkout struct {
+	// Root is the nearest folder that holds .git.
+	Root string
+	// Main is Root, or for a linked worktree its main checkout or bare repository.
+	Main string
+
+	gitDir, commonDir string
+}
+
+// Find returns the checkout around a folder, whose links must be resolved.
+func Find(dir string) Checkout {
+	for root := dir; ; root = filepath.Dir(root) {
+		if info, err := os.Stat(filepath.Join(root, ".git")); err == nil {
+			return open(root, info.IsDir())
+		}
+		if filepath.Dir(root) == root {
+			return Checkout{Root: dir, Main: dir}
+		}
+	}
+}
+
+func open(root string, plain bool) Checkout {
+	c := Checkout{Root: root, Main: root, gitDir: filepath.Join(root, ".git")}
+	if !plain {
+		c.gitDir = follow(c.gitDir, "gitdir:")
+	}
+	c.commonDir = c.gitDir
+	// A worktree counts only if the repository points back at it.
+	if common := follow(filepath.Join(c.gitDir, "commondir"), ""); !plain && common != "" &&
+		follow(filepath.Join(c.gitDir, "gitdir"), "") == filepath.Join(root, ".git") {
+		c.commonDir, c.Main = common, common
+		if filepath.Base(common) == ".git" {
+			c.Main = filepath.Dir(common)
+		}
+	}
+	return c
+}
+
+// follow reads a file that holds a path, and returns that path resolved, or "".
+func follow(file, prefix string) string {
+	data, _ := os.ReadFile(file)
+	path := strings.TrimSpace(strings.TrimPrefix(string(data), prefix))
+	if path == "" {
+		return ""
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(file), path)
+	}
+	return disk.Resolve(path)
+}
+
+// Holds reports whether a path, once its links are resolved, is in the checkout and outside .git.
+func (c Checkout) Holds(path string) bool {
+	relative, ok := disk.Within(c.Root, disk.Resolve(path))
+	return ok && !slices.Contains(strings.Split(strings.ToLower(relative), "/"), ".git")
+}
+
+// Origin returns the repository's origin as HOST/PATH, the same for https and ssh and
+// without any password, or "" if it has none.
+func (c Checkout) Origin() string {
+	if c.commonDir == "" {
+		return ""
+	}
+	file, err := os.Open(filepath.Join(c.commonDir, "config"))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	settings := config.New()
+	_ = config.NewDecoder(file).Decode(settings) // What came before a fault is still there.
+	origin := settings.Section("remote").Subsection("origin").Option("url")
+	host, path, colon := strings.Cut(origin, ":")
+	switch parsed, err := url.Parse(origin); {
+	case origin == "":
+		return ""
+	case err == nil && strings.HasPrefix(path, "//"):
+		origin = strings.ToLower(parsed.Hostname()) + parsed.Path
+	case colon && len(host) > 1 && !strings.Contains(host, "/"):
+		origin = strings.ToLower(host[strings.LastIndex(host, "@")+1:]) + "/" + strings.TrimLeft(path[strings.LastIndex(path, "@")+1:], "/")
+	case !filepath.IsAbs(origin):
+		origin = filepath.Join(c.Main, origin)
+	}
+	return strings.TrimRight(strings.TrimSuffix(strings.TrimRight(origin, "/"), ".git"), "/")
+}
+
+// Tracks reports whether git tracks the file that a path leads to.
+func Tracks(path string) bool {
+	path = disk.Resolve(path)
+	c := Find(filepath.Dir(path))
+	if c.gitDir == "" {
+		return false
+	}
+	file, err := os.Open(filepath.Join(c.gitDir, "index"))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var staged index.Index
+	_ = index.NewDecoder(file).Decode(&staged) // It refuses some extensions, but those follow the entries.
+	name, _ := disk.Within(c.Root, path)
+	_, err = staged.Entry(name)
+	return err == nil
+}
