@@ -1,0 +1,93 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/mcpform/mcpform/engine"
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/plan"
+	"github.com/mcpform/mcpform/internal/workspace"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// planFlags are the flags that choose what is planned. Each command takes those that apply to it.
+type planFlags struct {
+	*app
+	command *cobra.Command
+	scopes  []string
+	chosen  workspace.Request
+}
+
+func (a *app) flags(command *cobra.Command) *planFlags {
+	command.Flags().BoolVar(&a.json, "json", false, "print the result as JSON")
+	return &planFlags{app: a, command: command}
+}
+
+func (f *planFlags) variables() *planFlags {
+	f.command.Flags().StringArrayVar(&f.chosen.Vars, "var", nil, "set a variable, as `NAME=VALUE`")
+	f.command.Flags().StringArrayVar(&f.chosen.VarFiles, "var-file", nil, "set variables from `FILE`")
+	return f
+}
+
+func (f *planFlags) selection() *planFlags {
+	f.command.Flags().StringSliceVar(&f.scopes, "scope", nil, "cover only this `SCOPE`: project, local or user")
+	_ = f.command.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions([]string{"project", "local", "user"}, cobra.ShellCompDirectiveNoFileComp))
+	return f
+}
+
+func (f *planFlags) takeover() *planFlags {
+	f.command.Flags().StringArrayVar(&f.chosen.Adopt, "adopt", nil, "take over entries that have a declared server's name; --adopt=`NAME` takes one")
+	f.command.Flags().Lookup("adopt").NoOptDefVal = engine.AdoptAll
+	f.command.Flags().BoolVar(&f.chosen.Resolve, "resolve", false, "mend git's conflict markers in project files and mcpform.lock")
+	return f
+}
+
+func (f *planFlags) request() workspace.Request {
+	r := f.chosen
+	for _, scope := range f.scopes {
+		r.Scopes = append(r.Scopes, schema.Scope(scope))
+	}
+	for i, path := range r.VarFiles {
+		r.VarFiles[i] = f.path(path)
+	}
+	return r
+}
+
+// approval adds -y to a command, and returns how its plan gets approved.
+func (a *app) approval(command *cobra.Command, question string) func() workspace.Approval {
+	yes := command.Flags().BoolP("auto-approve", "y", false, "do not ask")
+	return func() workspace.Approval {
+		approval := workspace.Approval{Show: func(p *plan.Plan) {
+			a.diagnostics(p.Diagnostics)
+			if !a.json {
+				a.out.plan(p, "")
+			} else if !*yes {
+				a.errs.plan(p, "")
+			}
+		}}
+		if !*yes {
+			approval.Ask = func() error { return a.confirm(question) }
+		}
+		return approval
+	}
+}
+
+func (a *app) confirm(question string) error {
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return diag.New("this needs approval, and there is no terminal to ask on", "Nothing has been written. Pass --auto-approve (-y) to go ahead without asking.")
+	}
+	_ = a.out.Flush()
+	a.errs.print("\n%s [y/N] ", question)
+	_ = a.errs.Flush()
+	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return errors.New("cancelled; nothing has been written")
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpform/mcpform/engine"
+	"github.com/mcpform/mcpform/engine/client"
+	"github.com/mcpform/mcpform/internal/workspace"
+)
+
+func (a *app) listCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List every server in effect here, managed or not",
+		Long:    "List every server in effect here, with the scope that wins, what it hides, and why a client will not load it.\nIt needs no configuration, and starts no server.",
+		Example: `  mcpform list
+  mcpform list --json`,
+		Args: cobra.NoArgs,
+	}
+	flags := a.flags(command).variables()
+	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {
+		inventory, err := w.List(flags.request())
+		if err != nil {
+			return err
+		}
+		if a.diagnostics(inventory.Diagnostics); a.json {
+			a.out.json(inventory)
+			return nil
+		}
+		a.out.listings(inventory.Servers)
+		if n := len(inventory.Pending); n > 0 {
+			a.out.line("\n%s mcpform plan shows %s.", yellow.of("This machine needs an apply:"), count(n, "change"))
+		}
+		return nil
+	})
+	return command
+}
+
+func (p *printer) listings(servers []*engine.Listing) {
+	if len(servers) == 0 {
+		p.line("No servers are in effect here.")
+		return
+	}
+	rows := [][]any{{faint.of("NAME"), faint.of("SCOPE"), faint.of("CLIENTS"), faint.of("MANAGED"), faint.of("STATE"), faint.of("SERVER")}}
+	var notes [][]any
+	for _, l := range servers {
+		rows = append(rows, []any{bold.of(l.Name), l.Scope, strings.Join(l.Clients, ","), managed(l), state(l), l.Summary})
+		for _, note := range remarks(l) {
+			notes = append(notes, []any{fmt.Sprintf("%s (%s):", l.Name, l.Scope), note})
+		}
+	}
+	if p.table("", rows); notes != nil {
+		p.line("")
+		p.table("", notes)
+	}
+}
+
+func managed(l *engine.Listing) string {
+	switch {
+	case l.Managed:
+		return "yes"
+	case l.Owner != "":
+		return "by " + l.Owner
+	}
+	return "no"
+}
+
+func state(l *engine.Listing) tinted {
+	color, known := map[client.State]tint{client.Enabled: green, client.Invalid: red, engine.Hidden: faint}[l.State]
+	if !known {
+		color = yellow
+	}
+	return color.of(strings.ReplaceAll(string(l.State), "-", " "))
+}
+
+func remarks(l *engine.Listing) []string {
+	var notes []string
+	if l.Reason != "" {
+		notes = append(notes, state(l).text+": "+l.Reason)
+	}
+	for _, shadow := range l.Hides {
+		notes = append(notes, fmt.Sprintf("hides the one in %s scope, in %s", shadow.Scope, shadow.Target))
+	}
+	return append(notes, l.Warnings...)
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/mcpform/mcpform/engine"
+	"github.com/mcpform/mcpform/internal/workspace"
+)
+
+func (a *app) planCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "plan",
+		Short: "Show how the clients' files differ from the configuration",
+		Long: `Show how the clients' files differ from the configuration, with secrets masked. Nothing is written.
+
+  +  add        ~  change      !  mend a hand edit
+  -  remove     =  adopt       .  forget`,
+		Example: `  mcpform plan
+  mcpform plan --diff --scope project
+  mcpform plan --out plan.json && mcpform apply plan.json`,
+		Args: cobra.NoArgs,
+	}
+	flags := a.flags(command).variables().selection().takeover()
+	diff := command.Flags().Bool("diff", false, "print the changes as a unified diff")
+	out := command.Flags().String("out", "", "save the plan in `FILE`, for apply")
+	detailed := command.Flags().Bool("detailed-exitcode", false, "exit with 2 if there are changes")
+	command.MarkFlagsMutuallyExclusive("diff", "json")
+	command.RunE = a.with(func(w *workspace.Workspace, _ []string) (err error) {
+		var p *engine.Plan
+		if *out != "" {
+			p, err = w.SavePlan(flags.request(), a.path(*out))
+		} else {
+			p, err = w.Plan(flags.request())
+		}
+		if err != nil {
+			return err
+		}
+		switch a.diagnostics(p.Diagnostics); {
+		case a.json:
+			a.out.json(p.Plan)
+		case *diff:
+			a.out.diff(p.Plan)
+		default:
+			a.out.plan(p.Plan, " Nothing has been written.")
+		}
+		if *out != "" {
+			a.note("Saved. To carry out exactly this plan, run mcpform apply %s", *out)
+		}
+		if *detailed && !p.Empty() {
+			return errDifferent
+		}
+		return nil
+	})
+	return command
+}

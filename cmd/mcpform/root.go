@@ -1,0 +1,151 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/plan"
+	"github.com/mcpform/mcpform/internal/workspace"
+)
+
+// errDifferent ends a command that found differences, and has said so, with exit code 2.
+var errDifferent = errors.New("there are differences")
+
+// app holds what all commands share.
+type app struct {
+	out, errs *printer
+	start     string
+	global    bool
+	json      bool
+	workspace *workspace.Workspace
+}
+
+func run(args []string) int {
+	a := &app{}
+	a.out, a.errs = newPrinters()
+	root := a.root()
+	root.SetArgs(terraformSpelling(root, args))
+	command, err := root.ExecuteC()
+	if a.workspace != nil {
+		a.workspace.Close()
+	}
+	code := 0
+	if errors.Is(err, errDifferent) {
+		code = 2
+	} else if err != nil {
+		code = 1
+		a.fail(command, err)
+	}
+	if err := a.out.Flush(); err != nil {
+		a.errs.line("Error: cannot write the output: %v", err)
+		code = 1
+	}
+	_ = a.errs.Flush()
+	return code
+}
+
+func (a *app) fail(command *cobra.Command, err error) {
+	var diags diag.List
+	if diags.Add(err); a.workspace == nil && diags[0].Detail == "" {
+		diags[0].Summary, diags[0].Detail, _ = strings.Cut(strings.ReplaceAll(diags[0].Summary, "\t", "  "), "\n\n")
+		diags[0].Detail += fmt.Sprintf("See %s --help.", command.CommandPath())
+	}
+	if diags = diags.Sorted(); a.json {
+		failed := plan.New()
+		failed.Diagnostics = diags
+		a.out.json(failed)
+	}
+	a.diagnostics(diags)
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "mcpform",
+		Short: "MCP servers as code",
+		Long: `mcpform keeps MCP servers as code. Declare them once in mcpform.hcl: plan shows how
+the clients' files differ, apply closes the difference with a backup, and check guards CI.
+
+Exit codes: 0 done or in sync, 1 error, 2 differences.`,
+		Example: `  mcpform list      # what your clients have now
+  mcpform plan      # what would change
+  mcpform apply     # change it
+  mcpform restore   # take it back`,
+		Version: version, SilenceErrors: true, SilenceUsage: true,
+	}
+	root.SetVersionTemplate("mcpform {{.Version}}\n")
+	flags := root.PersistentFlags()
+	flags.StringVarP(&a.start, "chdir", "C", "", "start in `DIR`, not in the current folder")
+	flags.BoolVarP(&a.global, "global", "g", false, "take your own configuration, not the project's")
+	noColor := flags.Bool("no-color", false, "print without colour, as NO_COLOR does")
+	root.PersistentPreRun = func(*cobra.Command, []string) {
+		a.out.color, a.errs.color = a.out.color && !*noColor, a.errs.color && !*noColor
+	}
+	cobra.EnableCommandSorting = false
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Main commands:", []*cobra.Command{a.planCommand(), a.applyCommand(), a.checkCommand()}},
+		{"Look:", []*cobra.Command{a.listCommand(), a.explainCommand(), a.providersCommand()}},
+		{"Write the configuration:", []*cobra.Command{a.validateCommand(), a.fmtCommand()}},
+		{"Take back:", []*cobra.Command{a.restoreCommand(), a.backupCommand(), a.destroyCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, command := range group.commands {
+			command.GroupID = group.title
+			root.AddCommand(command)
+		}
+	}
+	root.AddCommand(a.schemaCommand(), a.versionCommand())
+	return root
+}
+
+// with opens the workspace for a command.
+func (a *app) with(f func(w *workspace.Workspace, args []string) error) func(*cobra.Command, []string) error {
+	return func(_ *cobra.Command, args []string) (err error) {
+		a.workspace, err = workspace.Open(workspace.Options{
+			Start: a.start, Global: a.global, Version: version, Providers: []string{providersArgument},
+			Waiting: func() { a.note("Waiting for another mcpform to finish.") },
+		})
+		if err != nil {
+			return err
+		}
+		return f(a.workspace, args)
+	}
+}
+
+// path makes a path on the command line absolute. As with git, -C applies to it.
+func (a *app) path(path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(a.start, path)
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
+}
+
+// terraformSpelling gives a second dash to long flags that have one, as in -auto-approve.
+func terraformSpelling(root *cobra.Command, args []string) []string {
+	var known func(c *cobra.Command, name string) bool
+	known = func(c *cobra.Command, name string) bool {
+		return c.Flags().Lookup(name) != nil || c.PersistentFlags().Lookup(name) != nil ||
+			slices.ContainsFunc(c.Commands(), func(sub *cobra.Command) bool { return known(sub, name) })
+	}
+	args = append([]string{}, args...)
+	for i, arg := range args {
+		if arg == "--" {
+			break
+		}
+		if name, _, _ := strings.Cut(arg, "="); len(name) > 2 && name[0] == '-' && (name == "-help" || name == "-version" || known(root, name[1:])) {
+			args[i] = "-" + arg
+		}
+	}
+	return args
+}

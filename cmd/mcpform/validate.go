@@ -1,0 +1,32 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/mcpform/mcpform/engine/plan"
+	"github.com/mcpform/mcpform/internal/workspace"
+)
+
+func (a *app) validateCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "validate",
+		Short:   "Report every mistake in the configuration",
+		Long:    "Report every mistake in the configuration. It reads no client's file, and variables need no values.",
+		Example: "  mcpform validate",
+		Args:    cobra.NoArgs,
+	}
+	flags := a.flags(command).variables()
+	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {
+		desired, err := w.Validate(flags.request())
+		if err != nil {
+			return err
+		}
+		if a.diagnostics(desired.Warnings); a.json {
+			a.out.json(map[string]any{"format_version": plan.FormatVersion, "diagnostics": desired.Warnings.Sorted()})
+		} else {
+			a.out.line("%s It declares %s.", green.of("The configuration is valid."), count(len(desired.Servers), "server"))
+		}
+		return nil
+	})
+	return command
+}

@@ -1,0 +1,86 @@
+package workspace
+
+import (
+	"slices"
+
+	"github.com/mcpform/mcpform/engine"
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/plan"
+)
+
+// Approval is how a plan gets before the user.
+type Approval struct {
+	// Show is called once, with the plan that will be carried out.
+	Show func(*plan.Plan)
+	// Ask is called after Show if the plan changes something, and returns nil to go on. If Ask is nil, nobody is asked.
+	Ask func() error
+}
+
+// Result is a plan that has been carried out.
+type Result struct {
+	*plan.Plan
+	*engine.Outcome
+}
+
+// Apply makes the clients' files match the configuration.
+func (w *Workspace) Apply(r Request, approval Approval) (*Result, error) {
+	if err := w.requireConfig(); err != nil {
+		return nil, err
+	}
+	if _, err := w.providers(); err != nil { // They start while the lock is taken.
+		return nil, err
+	}
+	return w.carryOut(func() (*engine.Plan, error) { return w.Plan(r) }, approval)
+}
+
+// Destroy removes all that the configuration owns. Its files need not be valid, or even there.
+func (w *Workspace) Destroy(selection engine.Selection, approval Approval) (*Result, error) {
+	return w.carryOut(func() (*engine.Plan, error) {
+		survey, err := w.survey(selection)
+		if err != nil {
+			return nil, err
+		}
+		p, err := survey.Destroy()
+		if err == nil && p.Empty() {
+			err = w.requireConfig()
+		}
+		return p, err
+	}, approval)
+}
+
+// carryOut gets a plan approved, and applies it. The lock is not held while a person
+// thinks, so after a yes the plan is made again, and has to come out the same.
+func (w *Workspace) carryOut(makePlan func() (*engine.Plan, error), approval Approval) (*Result, error) {
+	var approved []engine.Fingerprint
+	if approval.Ask != nil {
+		p, err := makePlan()
+		if err != nil {
+			return nil, err
+		}
+		if approval.Show(p.Plan); !p.Empty() {
+			if err := approval.Ask(); err != nil {
+				return nil, err
+			}
+		}
+		approved = p.Fingerprints()
+	}
+	unlock, err := w.lock()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	p, err := makePlan()
+	switch {
+	case err != nil:
+		return nil, err
+	case approval.Ask == nil:
+		approval.Show(p.Plan)
+	case !slices.Equal(approved, p.Fingerprints()):
+		return nil, diag.New("something changed after the plan was shown", "Nothing has been written. Run the command again to see the new plan.")
+	}
+	backup, err := p.Apply()
+	if err != nil {
+		return nil, err
+	}
+	return &Result{p.Plan, p.Outcome(backup)}, nil
+}

@@ -1,0 +1,86 @@
+package workspace
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mcpform/mcpform/engine"
+	"github.com/mcpform/mcpform/engine/config"
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/plan"
+)
+
+// Inventory is the servers that clients read here.
+type Inventory struct {
+	FormatVersion int               `json:"format_version"`
+	Servers       []*engine.Listing `json:"servers"`
+	// Declared says where the configuration declares the servers, in an explanation.
+	Declared []Declaration `json:"declared,omitempty"`
+	// Pending holds what an apply would change.
+	Pending     []*plan.Change `json:"pending"`
+	Diagnostics diag.List      `json:"diagnostics"`
+}
+
+// Declaration is the block that a server comes from.
+type Declaration struct {
+	File        string `json:"file"`
+	Line        int    `json:"line"`
+	Scope       string `json:"scope"`
+	Provider    string `json:"provider"`
+	Description string `json:"description,omitempty"`
+}
+
+// List returns every server in effect here, managed or not. It works without a configuration, or with a broken one.
+func (w *Workspace) List(r Request) (*Inventory, error) {
+	inventory, _, err := w.inventory(r)
+	if err == nil {
+		inventory.Servers = slices.DeleteFunc(inventory.Servers, func(l *engine.Listing) bool { return l.State == engine.Hidden })
+	}
+	return inventory, err
+}
+
+// Explain returns every entry with a name, the hidden ones too, and where it is declared.
+func (w *Workspace) Explain(r Request, name string) (*Inventory, error) {
+	inventory, servers, err := w.inventory(r)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	inventory.Servers = slices.DeleteFunc(inventory.Servers, func(l *engine.Listing) bool { names = append(names, l.Name); return l.Name != name })
+	inventory.Pending = slices.DeleteFunc(inventory.Pending, func(c *plan.Change) bool { return c.Server != name })
+	for _, s := range servers {
+		if names = append(names, s.Name); s.Name == name {
+			at := s.At("")
+			inventory.Declared = append(inventory.Declared, Declaration{at.File, at.Line, string(s.Scope), s.Provider, w.engine.Masker.Message(s.Description)})
+		}
+	}
+	if len(inventory.Servers)+len(inventory.Declared) == 0 {
+		return nil, diag.New(fmt.Sprintf("there is no server %q here", name), diag.Suggest(name, slices.Compact(slices.Sorted(slices.Values(names)))))
+	}
+	return inventory, nil
+}
+
+func (w *Workspace) inventory(r Request) (*Inventory, []*config.Server, error) {
+	inventory := &Inventory{FormatVersion: plan.FormatVersion, Pending: []*plan.Change{}}
+	clients := w.engine.Clients.Names()
+	var servers []*config.Server
+	survey, desired, unplanned := w.load(r, false)
+	if survey == nil {
+		var err error
+		if survey, err = w.survey(r.Selection); err != nil {
+			return nil, nil, err
+		}
+	} else if clients, servers = desired.Clients, desired.Servers; unplanned == nil {
+		var p *engine.Plan
+		p, unplanned = survey.Plan(desired)
+		inventory.Pending = p.Changes
+	}
+	inventory.Servers, inventory.Diagnostics = survey.Inventory(clients)
+	if err := inventory.Diagnostics.Err(); err != nil {
+		return nil, nil, err
+	}
+	if unplanned != nil && w.found {
+		inventory.Diagnostics.Warn(diag.Position{}, "the configuration cannot be planned, so it is not known whether these servers are up to date", "mcpform plan says why.")
+	}
+	return inventory, servers, nil
+}

@@ -1,0 +1,115 @@
+package workspace
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mcpform/mcpform/engine"
+	"github.com/mcpform/mcpform/engine/config"
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// Request is what the user chose for a plan.
+type Request struct {
+	engine.Selection
+	// Vars holds NAME=VALUE pairs.
+	Vars     []string `json:"-"`
+	VarFiles []string `json:"var_files,omitempty"`
+}
+
+func (w *Workspace) survey(selection engine.Selection) (*engine.Survey, error) {
+	for _, scope := range selection.Scopes {
+		if !slices.Contains(schema.Scopes, scope) {
+			return nil, diag.New(fmt.Sprintf("there is no scope %q", scope), diag.Suggest(string(scope), schema.Scopes))
+		}
+	}
+	if err := w.requireHome(); err != nil && !selection.Committed {
+		return nil, err
+	}
+	return w.engine.Survey(selection), nil
+}
+
+func (w *Workspace) load(r Request, lenient bool) (*engine.Survey, *engine.Desired, error) {
+	if err := w.requireConfig(); err != nil {
+		return nil, nil, err
+	}
+	providers, err := w.providers()
+	if err != nil {
+		return nil, nil, err
+	}
+	survey, err := w.survey(r.Selection)
+	if err != nil {
+		return nil, nil, err
+	}
+	desired, err := survey.Load(config.Inputs{Vars: r.Vars, VarFiles: r.VarFiles, Lenient: lenient, Providers: providers})
+	return survey, desired, err
+}
+
+// Plan compares the configuration with the clients' files. It writes nothing.
+func (w *Workspace) Plan(r Request) (*engine.Plan, error) {
+	survey, desired, err := w.load(r, false)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range r.Adopt {
+		if name != engine.AdoptAll && !slices.ContainsFunc(desired.Servers, func(s *config.Server) bool { return s.Name == name }) {
+			return nil, diag.New(fmt.Sprintf("--adopt names server %q, which is not declared", name), diag.Suggest(name, desired.Names()))
+		}
+	}
+	return survey.Plan(desired)
+}
+
+// Check plans what is committed, or with all everything, and reports whether it is in order:
+// no change, and no credential in clear in a project file.
+func (w *Workspace) Check(r Request, all bool) (p *engine.Plan, ok bool, err error) {
+	// Nothing of the global configuration is committed, and a scope that is asked for is meant.
+	r.Committed = !all && !w.engine.Global && !slices.ContainsFunc(r.Scopes, func(s schema.Scope) bool { return s != schema.Project })
+	if p, err = w.Plan(r); err != nil {
+		return p, false, err
+	}
+	return p, p.Empty() && p.Leaks == 0, nil
+}
+
+// Validate checks the configuration without looking at the clients' files. Variables need no values.
+func (w *Workspace) Validate(r Request) (*engine.Desired, error) {
+	_, desired, err := w.load(r, true)
+	return desired, err
+}
+
+// Format puts the configuration's files in canonical layout, or with dryRun leaves them. It returns those that were not.
+func (w *Workspace) Format(dryRun bool) ([]string, error) {
+	if err := w.requireConfig(); err != nil {
+		return nil, err
+	}
+	files, diags := config.Unformatted(w.engine.ConfigOptions())
+	var names []string
+	for file, text := range files {
+		if names = append(names, file.Name); !dryRun {
+			diags.Add(file.Save(text))
+		}
+	}
+	slices.Sort(names)
+	return names, diags.Err()
+}
+
+// Providers describes the built-in providers and the installed ones. One that fails is left out, with an error.
+func (w *Workspace) Providers() ([]*schema.Provider, error) {
+	providers, err := w.providers()
+	if err != nil {
+		return nil, err
+	}
+	var described []*schema.Provider
+	var diags diag.List
+	for _, name := range providers.Names() {
+		provider, err := providers.Describe(name)
+		if diags.Add(err); err == nil {
+			described = append(described, provider)
+		}
+	}
+	if described == nil {
+		_, err := providers.Describe("stdio")
+		diags.Add(err)
+	}
+	return described, diags.Err()
+}

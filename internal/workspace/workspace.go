@@ -1,0 +1,159 @@
+// Package workspace does each thing that a user can ask of mcpform, once. The commands only present it.
+package workspace
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/user"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/mcpform/mcpform/engine"
+	"github.com/mcpform/mcpform/engine/config"
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/disk"
+	"github.com/mcpform/mcpform/engine/host"
+	"github.com/mcpform/mcpform/engine/repo"
+)
+
+// Options says which configuration to open.
+type Options struct {
+	// Start is the folder to look from; "" is the current one.
+	Start  string
+	Global bool
+	// Version is mcpform's own.
+	Version string
+	// Providers holds the arguments that make this program serve the built-in providers.
+	Providers []string
+	// Waiting is called when another mcpform holds the lock.
+	Waiting func()
+}
+
+// Workspace is a configuration on this machine, or the folder where one could be.
+type Workspace struct {
+	engine  *engine.Engine
+	options Options
+	// found says that the folder has a configuration.
+	found bool
+	// own is the folder of the user's global configuration.
+	own  string
+	host *host.Host
+}
+
+// Open finds the configuration. It is no error if there is none.
+func Open(options Options) (*Workspace, error) {
+	start, err := filepath.Abs(options.Start)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(start); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder", start)
+	}
+	start = disk.Resolve(start)
+	home, _ := os.UserHomeDir() // check works without one.
+	w := &Workspace{options: options, own: disk.Resolve(filepath.Join(userDir("XDG_CONFIG_HOME", "APPDATA", home, ".config"), "mcpform"))}
+	dir := w.own
+	if !options.Global {
+		dir = find(start)
+	}
+	w.found = len(config.Paths(dir)) > 0
+	w.engine = engine.New(engine.Options{
+		Dir: dir, Start: start, Global: dir == w.own, Home: home, OS: runtime.GOOS, Version: options.Version, LookupEnv: os.LookupEnv,
+		State: filepath.Join(userDir("XDG_STATE_HOME", "LOCALAPPDATA", home, ".local/state"), "mcpform"),
+		User:  userName(),
+	})
+	return w, nil
+}
+
+func userName() string {
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return fmt.Sprintf("uid %d", os.Getuid())
+}
+
+// userDir returns one of the XDG base folders, which has a counterpart on Windows.
+func userDir(variable, onWindows, home, fallback string) string {
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return dir
+	}
+	if dir := os.Getenv(onWindows); runtime.GOOS == "windows" && dir != "" {
+		return dir
+	}
+	return filepath.Join(home, fallback)
+}
+
+// find returns the nearest folder with a configuration, up to the repository's root, or else start.
+func find(start string) string {
+	root := repo.Find(start).Root
+	for dir := start; ; dir = filepath.Dir(dir) {
+		if len(config.Paths(dir)) > 0 {
+			return dir
+		}
+		if dir == root {
+			return start
+		}
+	}
+}
+
+// Close ends the providers.
+func (w *Workspace) Close() {
+	if w.host != nil {
+		w.host.Close()
+	}
+}
+
+// Titles returns how people call the named clients.
+func (w *Workspace) Titles(clients ...string) []string { return w.engine.Clients.Titles(clients) }
+
+// providers starts the built-in providers if need be, and does not wait for them.
+func (w *Workspace) providers() (*host.Host, error) {
+	if w.host != nil {
+		return w.host, nil
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("cannot find mcpform's own program, to start its providers: %w", err)
+	}
+	timeout, err := time.ParseDuration(cmp.Or(os.Getenv("MCPFORM_PROVIDER_TIMEOUT"), "10s"))
+	if err != nil {
+		return nil, diag.New("MCPFORM_PROVIDER_TIMEOUT is not a duration", "Write it as 30s or 2m.")
+	}
+	options := host.Options{
+		Builtin: append([]string{self}, w.options.Providers...), Timeout: timeout,
+		Plugins: filepath.Join(w.own, "plugins"), Path: filepath.SplitList(os.Getenv("PATH")),
+	}
+	// A home folder that is a repository holds the user's own programs.
+	if _, atHome := disk.Within(w.engine.Checkout.Root, disk.Resolve(w.engine.Home)); !atHome && !w.engine.Global {
+		options.Repository = w.engine.Checkout.Root
+	}
+	w.host = host.Start(options)
+	return w.host, nil
+}
+
+func (w *Workspace) requireConfig() error {
+	switch {
+	case w.found:
+		return nil
+	case w.engine.Global:
+		return diag.New("there is no global configuration", fmt.Sprintf("Write one in %s.", w.engine.Display(filepath.Join(w.own, config.MainFile))))
+	}
+	return diag.New("there is no "+config.MainFile+" in this folder, or above it in the repository",
+		"Write one, or name another folder with -C DIR, or take your own configuration with --global.")
+}
+
+func (w *Workspace) requireHome() error {
+	if w.engine.Home == "" {
+		return diag.New("the home folder is not known", "Set HOME.")
+	}
+	return nil
+}
+
+func (w *Workspace) lock() (unlock func(), err error) {
+	if err := w.requireHome(); err != nil {
+		return nil, err
+	}
+	return w.engine.Lock(w.options.Waiting)
+}
