@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+var (
+	// binDir holds the mcpform binary that the tests run. It is the real program and not the test
+	// binary, because mcpform starts its own executable as its provider child.
+	binDir string
+	// repoRoot is the root of this repository.
+	repoRoot string
+)
+
+func TestMain(m *testing.M) {
+	code, err := buildAndRun(m)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+func buildAndRun(m *testing.M) (code int, err error) {
+	if repoRoot, err = filepath.Abs(filepath.Join("..", "..")); err != nil {
+		return 0, err
+	}
+	if binDir, err = os.MkdirTemp("", "mcpform-test-"); err != nil {
+		return 0, err
+	}
+	defer func() { _ = os.RemoveAll(binDir) }()
+	if err := goBuild("./cmd/mcpform", binDir+string(filepath.Separator)); err != nil {
+		return 0, err
+	}
+	return m.Run(), nil
+}
+
+// goBuild builds a package of this repository, with the developer's own environment and build cache.
+func goBuild(pkg, out string) error {
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", out, pkg)
+	cmd.Dir = repoRoot
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("go build %s: %w\n%s", pkg, err, output)
+	}
+	return nil
+}

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"io"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/creack/pty"
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// cmdTerminal is `terminal ANSWER ARG...`: it runs mcpform on a pseudo-terminal and types the line ANSWER.
+// All that the terminal shows becomes stdout. `! terminal` demands a failure.
+func cmdTerminal(ts *testscript.TestScript, neg bool, args []string) {
+	usage(ts, len(args) >= 2, "terminal ANSWER ARG...")
+	cmd := exec.Command(filepath.Join(binDir, "mcpform"), args[1:]...)
+	cmd.Dir, cmd.Env = ts.MkAbs("."), []string{"TERM=xterm-256color"}
+	for _, name := range []string{"HOME", "PATH", "TMPDIR", "NO_COLOR"} {
+		if value := ts.Getenv(name); value != "" {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	tty, err := pty.Start(cmd)
+	ts.Check(err)
+	defer func() { _ = tty.Close() }()
+	_, err = io.WriteString(tty, args[0]+"\n")
+	ts.Check(err)
+	screen, _ := io.ReadAll(tty) // Linux reports the end of a terminal as an error.
+	_, err = io.WriteString(ts.Stdout(), strings.ReplaceAll(string(screen), "\r\n", "\n"))
+	ts.Check(err)
+	if code := exitCode(ts, cmd.Wait()); (code != 0) != neg {
+		ts.Fatalf("unexpected exit code %d", code)
+	}
+}
