@@ -3,12 +3,9 @@
 // Most tests need only Go and git. Those with real clients need Linux, root, Node 22, and in
 // MCPFORM_TEST_TOOLS a folder where npm has installed .ci/package.json. Without these they
 // skip, or with CI=true they fail.
-//
-// The random tests are seeded. To search further: go test ./test -rapid.seed=0 -rapid.checks=200
 package test
 
 import (
-	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -26,12 +23,6 @@ const binaryVariable = "MCPFORM_TEST_BINARY"
 var buildDir string
 
 func TestMain(m *testing.M) {
-	// The command line is parsed later, so it overrides these.
-	for name, value := range map[string]string{"seed": "1", "checks": "12", "steps": "30", "shrinktime": "10s", "nofailfile": "true"} {
-		if err := flag.Set("rapid."+name, value); err != nil {
-			panic(err)
-		}
-	}
 	m.Run()
 	_ = os.RemoveAll(buildDir)
 }
