@@ -1,0 +1,43 @@
+package test
+
+import (
+	"strings"
+	"testing"
+)
+
+func (p *project) commit() {
+	p.t.Helper()
+	p.git("add", "-A")
+	p.git("commit", "-q", "--allow-empty", "-m", "Work")
+}
+
+func (p *project) conflicts() []string {
+	p.t.Helper()
+	return strings.Fields(p.git("diff", "--name-only", "--diff-filter=U"))
+}
+
+func TestResolveKeepsWhatBothBranchesAdded(t *testing.T) {
+	p := newMachine(t).newProject("shop")
+	base := servers{{"project", "base"}: "base"}
+	p.declare(base)
+	p.apply()
+	p.commit()
+	declared, unmanaged := base, servers{}
+	for _, branch := range []string{"left", "right"} {
+		ours, theirs := servers{{"project", branch}: "ours"}, servers{{"project", branch + "-notes"}: "theirs"}
+		p.git("switch", "-c", branch, "main")
+		p.byHand(theirs)
+		p.declare(base.with(ours))
+		p.apply()
+		p.commit()
+		declared, unmanaged = declared.with(ours), unmanaged.with(theirs)
+	}
+	p.start("git", "merge", "left").exits(1)
+	same(t, "conflicts", []string{".mcp.json", "mcpform.hcl", "mcpform.lock"}, p.conflicts())
+	p.declare(declared)
+	p.mcpform("apply", "-y").fails("--resolve")
+	p.apply("--resolve")
+	same(t, "entries", declared.with(unmanaged), p.found())
+	p.mcpform("destroy", "-y").exits(0)
+	same(t, "entries after destroy", unmanaged, p.found())
+}
