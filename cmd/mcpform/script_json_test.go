@@ -13,10 +13,11 @@ import (
 // cmdJSON is `json FILE PATH [WANT]`: FILE, or stdout, has a value at PATH, and that equals WANT.
 // WANT is JSON, or else a bare string. `! json FILE PATH` demands that there is no such value.
 //
-// PATH is steps joined by dots: a key, an index, `#` for a length, or `KEY=VALUE` for the first element
+// PATH is steps joined by dots: a key, an index, `@len` for a length, or `KEY=VALUE` for the first element
 // of an array that has this field. Brackets protect a step with dots: projects.[$WORK/project].mcpServers.
 func cmdJSON(ts *testscript.TestScript, neg bool, args []string) {
 	usage(ts, len(args) == 2 || len(args) == 3 && !neg, "json FILE PATH [WANT]")
+	usage(ts, !strings.HasSuffix(args[1], "."), "PATH does not end with a dot")
 	got, found := lookup(readJSON(ts, args[0]), args[1])
 	if found == neg {
 		ts.Fatalf("%s: found is %t in\n%s", args[1], found, ts.ReadFile(args[0]))
@@ -89,13 +90,13 @@ func lookup(value any, path string) (any, bool) {
 func child(value any, step string) (any, bool) {
 	switch value := value.(type) {
 	case map[string]any:
-		if step == "#" {
+		if step == "@len" {
 			return float64(len(value)), true
 		}
 		member, found := value[step]
 		return member, found
 	case []any:
-		if step == "#" {
+		if step == "@len" {
 			return float64(len(value)), true
 		}
 		key, want, byField := strings.Cut(step, "=")

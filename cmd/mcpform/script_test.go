@@ -32,6 +32,7 @@ func TestScript(t *testing.T) {
 var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
 	"apply":     cmdApply,
 	"exits":     cmdExits,
+	"discreet":  positive(cmdDiscreet),
 	"commit":    positive(cmdCommit),
 	"gobuild":   positive(cmdGoBuild),
 	"terminal":  cmdTerminal,
@@ -175,6 +176,20 @@ func cmdExits(ts *testscript.TestScript, neg bool, args []string) {
 	usage(ts, !neg && len(args) >= 2, "exits CODE PROGRAM [ARG...]")
 	if got := exitCode(ts, ts.Exec(args[1], args[2:]...)); strconv.Itoa(got) != args[0] {
 		ts.Fatalf("exit code %d, want %s", got, args[0])
+	}
+}
+
+// cmdDiscreet is `discreet`: the last program printed something, but not MARKER, which scripts put in secrets.
+func cmdDiscreet(ts *testscript.TestScript, args []string) {
+	usage(ts, len(args) == 0, "discreet")
+	output := ts.ReadFile("stdout") + ts.ReadFile("stderr")
+	if output == "" {
+		ts.Fatalf("nothing was printed")
+	}
+	for line := range strings.Lines(output) {
+		if strings.Contains(strings.ToUpper(line), "MARKER") {
+			ts.Fatalf("a secret was printed: %s", line)
+		}
 	}
 }
 
