@@ -137,13 +137,13 @@ func (p *Plan) records() (journal, records []*output) {
 		b.set(t, byName)
 	}
 	if b.journal.Changed() {
-		journal = append(journal, wholeOutput(b.Display(b.journal.File.Path), b.journal.File, b.journal.Encode(), 0o600))
+		journal = append(journal, recordOutput(b.Display(b.journal.File.Path), b.journal.File, b.journal.Encode, 0o600))
 	}
 	if b.lock.Changed() {
-		records = append(records, wholeOutput(record.LockName, b.lock.File, b.lock.Encode(), 0o644))
+		records = append(records, recordOutput(record.LockName, b.lock.File, b.lock.Encode, 0o644))
 	}
 	if b.ledger.Changed() {
-		records = append(records, wholeOutput(b.Display(b.ledger.File.Path), b.ledger.File, b.ledger.Encode(), 0o600))
+		records = append(records, recordOutput(b.Display(b.ledger.File.Path), b.ledger.File, b.ledger.Encode, 0o600))
 	}
 	return journal, records
 }

@@ -23,6 +23,8 @@ type output struct {
 	// pieces is nil if the file is to be removed.
 	pieces [][]byte
 	mode   fs.FileMode
+	// encode gives a record's content when it is staged.
+	encode func() []byte
 
 	// file is nil for a record. If the content comes from steps alone, they can be made again on a newer file.
 	file   *file
@@ -34,12 +36,15 @@ type output struct {
 	done   bool
 }
 
-func wholeOutput(name string, stored *disk.File, data []byte, mode fs.FileMode) *output {
-	o := &output{name: name, stored: stored, mode: mode, whole: true}
-	if data != nil {
-		o.pieces = [][]byte{data}
+func recordOutput(name string, stored *disk.File, encode func() []byte, mode fs.FileMode) *output {
+	return &output{name: name, stored: stored, encode: encode, mode: mode, whole: true}
+}
+
+func onePiece(data []byte) [][]byte {
+	if data == nil {
+		return nil
 	}
-	return o
+	return [][]byte{data}
 }
 
 // edit works out the new content of each client's file that changes.
@@ -60,8 +65,7 @@ func (p *Plan) edit() error {
 		if t.Scope == schema.Project && !slices.ContainsFunc(steps, holdsSensitive) {
 			mode = 0o644
 		}
-		o := wholeOutput(s.name(f), f.stored, data, mode)
-		o.file, o.steps, o.whole = f, steps, whole || resolved
+		o := &output{name: s.name(f), stored: f.stored, pieces: onePiece(data), mode: mode, file: f, steps: steps, whole: whole || resolved}
 		if !whole {
 			var err error
 			if o.pieces, err = f.doc.Edit(edits(steps, false)); err != nil {
@@ -98,7 +102,10 @@ func checksum(pieces ...[]byte) string {
 }
 
 func (o *output) stage() (err error) {
-	if o.staged.Discard(); o.pieces != nil {
+	if o.encode != nil {
+		o.pieces = onePiece(o.encode())
+	}
+	if o.pieces != nil {
 		o.staged, err = o.stored.Stage(o.pieces, o.mode)
 	}
 	return err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/jsonc"
@@ -127,7 +128,11 @@ func (s *scanner) members(n *Node, want selection) error {
 	return nil
 }
 
+// unquote returns a string's text, which may share memory with raw.
 func unquote(raw []byte) (text []byte, exact bool) {
+	if bytes.IndexByte(raw, '\\') < 0 && utf8.Valid(raw) {
+		return raw[1 : len(raw)-1], true
+	}
 	text, err := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw)
 	return text, err == nil
 }

@@ -89,6 +89,9 @@ func (n *Node) Strings() []string {
 
 // markRepeats flags the members whose key is written more than once.
 func (n *Node) markRepeats() {
+	if len(n.members) < 2 {
+		return
+	}
 	last := make(map[string]*Node, len(n.members))
 	for _, m := range n.members {
 		if m.skipped {

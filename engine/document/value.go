@@ -88,20 +88,40 @@ func (l Literal) MarshalJSON() ([]byte, error) { return []byte(l), nil }
 // Canonical returns text that is the same for two values exactly when they mean the same:
 // the order of keys and the spelling of numbers do not count. Stored digests depend on it.
 func Canonical(value any) string {
-	return string(style{colon: ":", canonical: true}.append(nil, value, ""))
+	return string(style{colon: ":", canonical: true}.append(make([]byte, 0, 128), value, ""))
 }
 
 // Equal reports whether two values mean the same.
 func Equal(a, b any) bool {
-	if s, ok := a.(string); ok {
-		return s == b
+	switch x := a.(type) {
+	case []any:
+		y, ok := b.([]any)
+		return ok && slices.EqualFunc(x, y, Equal)
+	case Object:
+		y, ok := b.(Object)
+		if ok && len(x) == len(y) && !slices.EqualFunc(x, y, func(a, b Member) bool { return a.Key == b.Key }) {
+			x, y = x.Sorted(), y.Sorted()
+		}
+		return ok && slices.EqualFunc(x, y, func(a, b Member) bool { return a.Key == b.Key && Equal(a.Value, b.Value) })
+	case Literal:
+		y, ok := b.(Literal)
+		return ok && x.canonical() == y.canonical()
 	}
-	return Canonical(a) == Canonical(b)
+	return a == b
+}
+
+func (l Literal) canonical() Literal {
+	if strings.ContainsAny(string(l), ".eE") {
+		if f, ok := l.Float(); ok {
+			return Number(f)
+		}
+	}
+	return l
 }
 
 // Compact returns a value as JSON on one line.
 func Compact(value any) string {
-	return string(style{colon: ":"}.append(nil, value, ""))
+	return string(style{colon: ":"}.append(make([]byte, 0, 128), value, ""))
 }
 
 // Pretty returns a value as JSON, indented by two spaces.
@@ -145,10 +165,8 @@ func (s style) append(b []byte, value any, indent string) []byte {
 	case bool:
 		return strconv.AppendBool(b, v)
 	case Literal:
-		if s.canonical && strings.ContainsAny(string(v), ".eE") {
-			if f, ok := v.Float(); ok {
-				v = Number(f)
-			}
+		if s.canonical {
+			v = v.canonical()
 		}
 		return append(b, v...)
 	case []any:

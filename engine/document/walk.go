@@ -18,6 +18,9 @@ type Step struct {
 
 // String writes the path as env.TOKEN or args[1].
 func (p Path) String() string {
+	if len(p) == 1 && p[0].List == nil {
+		return p[0].Key
+	}
 	var b strings.Builder
 	for i, step := range p {
 		switch {
@@ -35,7 +38,7 @@ func (p Path) String() string {
 // Map returns a copy of a value with each leaf replaced by what f gives for it.
 // An empty list or object is a leaf. The path is valid only during the call.
 func Map(value any, f func(Path, any) any) any {
-	return mapAt(make(Path, 0, 4), value, f)
+	return mapAt(make(Path, 0, 2), value, f)
 }
 
 func mapAt(path Path, value any, f func(Path, any) any) any {
@@ -60,7 +63,21 @@ func mapAt(path Path, value any, f func(Path, any) any) any {
 	return f(path, value)
 }
 
-// Walk calls f for each leaf of a value.
+// Walk calls f for each leaf of a value, in the order of Map.
 func Walk(value any, f func(Path, any)) {
-	Map(value, func(path Path, leaf any) any { f(path, leaf); return nil })
+	walkAt(make(Path, 0, 2), value, f)
+}
+
+func walkAt(path Path, value any, f func(Path, any)) {
+	object, _ := value.(Object)
+	for _, m := range object {
+		walkAt(append(path, Step{Key: m.Key}), m.Value, f)
+	}
+	list, _ := value.([]any)
+	for i, item := range list {
+		walkAt(append(path, Step{Index: i, List: list}), item, f)
+	}
+	if len(object)+len(list) == 0 {
+		f(path, value)
+	}
 }

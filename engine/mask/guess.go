@@ -49,6 +49,10 @@ var (
 
 // secretName reports whether a variable, header, flag or parameter is named like one that holds a secret.
 func secretName(name string) bool {
+	switch name {
+	case "", "type", "command", "url": // Every entry has these.
+		return false
+	}
 	words := splitWords(name)
 	if len(words) == 0 {
 		return false
@@ -134,7 +138,7 @@ func guess(name, text string) []span {
 	}
 	named(name, 0, len(text))
 	each("@", userinfo, shaped)
-	if strings.Contains(text, "=") || strings.Count(text, ":") > strings.Count(text, "://") && mentionsSecret(text) {
+	if strings.Contains(text, "=") || colonAfterWord(text) {
 		each("", pair, named)
 	}
 	each(" ", flagValue, named)
@@ -147,8 +151,14 @@ func guess(name, text string) []span {
 	return append(found, runs(text, isToken)...)
 }
 
-func mentionsSecret(text string) bool {
-	return slices.ContainsFunc(splitWords(text), secretName)
+// colonAfterWord reports whether a text has a colon that could follow a name: not one of a scheme or an address.
+func colonAfterWord(text string) bool {
+	for i := 1; i < len(text); i++ {
+		if text[i] == ':' && (text[i-1] < '0' || text[i-1] > '9') && !strings.HasPrefix(text[i:], "://") {
+			return true
+		}
+	}
+	return false
 }
 
 // harmless reports whether a value under a secret's name is plainly something else.
