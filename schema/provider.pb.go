@@ -503,7 +503,7 @@ type Server struct {
 	Provider string                 `protobuf:"bytes,1,opt,name=provider,proto3" json:"provider,omitempty"`
 	Name     string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// Attributes that are unset or null are left out.
-	Values        map[string]*Value `protobuf:"bytes,3,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Values        []*Value `protobuf:"bytes,3,rep,name=values,proto3" json:"values,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -552,7 +552,7 @@ func (x *Server) GetName() string {
 	return ""
 }
 
-func (x *Server) GetValues() map[string]*Value {
+func (x *Server) GetValues() []*Value {
 	if x != nil {
 		return x.Values
 	}
@@ -562,11 +562,12 @@ func (x *Server) GetValues() map[string]*Value {
 // Value holds an attribute in the field that matches its type.
 type Value struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Text          *Text                  `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
-	Number        float64                `protobuf:"fixed64,2,opt,name=number,proto3" json:"number,omitempty"`
-	Bool          bool                   `protobuf:"varint,3,opt,name=bool,proto3" json:"bool,omitempty"`
-	List          []*Text                `protobuf:"bytes,4,rep,name=list,proto3" json:"list,omitempty"`
-	Map           map[string]*Text       `protobuf:"bytes,5,rep,name=map,proto3" json:"map,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Text          *Text                  `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	Number        float64                `protobuf:"fixed64,3,opt,name=number,proto3" json:"number,omitempty"`
+	Bool          bool                   `protobuf:"varint,4,opt,name=bool,proto3" json:"bool,omitempty"`
+	List          []*Text                `protobuf:"bytes,5,rep,name=list,proto3" json:"list,omitempty"`
+	Map           map[string]*Text       `protobuf:"bytes,6,rep,name=map,proto3" json:"map,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -599,6 +600,13 @@ func (x *Value) ProtoReflect() protoreflect.Message {
 // Deprecated: Use Value.ProtoReflect.Descriptor instead.
 func (*Value) Descriptor() ([]byte, []int) {
 	return file_provider_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Value) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
 }
 
 func (x *Value) GetText() *Text {
@@ -986,20 +994,18 @@ const file_provider_proto_rawDesc = "" +
 	"\x04type\x18\x02 \x01(\x0e2\x10.mcpform.v1.TypeR\x04type\x12 \n" +
 	"\vdescription\x18\x03 \x01(\tR\vdescription\x12\x1a\n" +
 	"\brequired\x18\x04 \x01(\bR\brequired\x12\x18\n" +
-	"\achoices\x18\x05 \x03(\tR\achoices\"\xbe\x01\n" +
+	"\achoices\x18\x05 \x03(\tR\achoices\"c\n" +
 	"\x06Server\x12\x1a\n" +
 	"\bprovider\x18\x01 \x01(\tR\bprovider\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\x126\n" +
-	"\x06values\x18\x03 \x03(\v2\x1e.mcpform.v1.Server.ValuesEntryR\x06values\x1aL\n" +
-	"\vValuesEntry\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
-	"\x05value\x18\x02 \x01(\v2\x11.mcpform.v1.ValueR\x05value:\x028\x01\"\xf7\x01\n" +
-	"\x05Value\x12$\n" +
-	"\x04text\x18\x01 \x01(\v2\x10.mcpform.v1.TextR\x04text\x12\x16\n" +
-	"\x06number\x18\x02 \x01(\x01R\x06number\x12\x12\n" +
-	"\x04bool\x18\x03 \x01(\bR\x04bool\x12$\n" +
-	"\x04list\x18\x04 \x03(\v2\x10.mcpform.v1.TextR\x04list\x12,\n" +
-	"\x03map\x18\x05 \x03(\v2\x1a.mcpform.v1.Value.MapEntryR\x03map\x1aH\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12)\n" +
+	"\x06values\x18\x03 \x03(\v2\x11.mcpform.v1.ValueR\x06values\"\x8b\x02\n" +
+	"\x05Value\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12$\n" +
+	"\x04text\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x04text\x12\x16\n" +
+	"\x06number\x18\x03 \x01(\x01R\x06number\x12\x12\n" +
+	"\x04bool\x18\x04 \x01(\bR\x04bool\x12$\n" +
+	"\x04list\x18\x05 \x03(\v2\x10.mcpform.v1.TextR\x04list\x12,\n" +
+	"\x03map\x18\x06 \x03(\v2\x1a.mcpform.v1.Value.MapEntryR\x03map\x1aH\n" +
 	"\bMapEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
 	"\x05value\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x05value:\x028\x01\"7\n" +
@@ -1067,7 +1073,7 @@ func file_provider_proto_rawDescGZIP() []byte {
 }
 
 var file_provider_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_provider_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_provider_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_provider_proto_goTypes = []any{
 	(Type)(0),                // 0: mcpform.v1.Type
 	(Kind)(0),                // 1: mcpform.v1.Kind
@@ -1085,10 +1091,9 @@ var file_provider_proto_goTypes = []any{
 	(*Result)(nil),           // 13: mcpform.v1.Result
 	(*Launch)(nil),           // 14: mcpform.v1.Launch
 	(*Problem)(nil),          // 15: mcpform.v1.Problem
-	nil,                      // 16: mcpform.v1.Server.ValuesEntry
-	nil,                      // 17: mcpform.v1.Value.MapEntry
-	nil,                      // 18: mcpform.v1.Launch.EnvEntry
-	nil,                      // 19: mcpform.v1.Launch.HeadersEntry
+	nil,                      // 16: mcpform.v1.Value.MapEntry
+	nil,                      // 17: mcpform.v1.Launch.EnvEntry
+	nil,                      // 18: mcpform.v1.Launch.HeadersEntry
 }
 var file_provider_proto_depIdxs = []int32{
 	7,  // 0: mcpform.v1.DescribeResponse.providers:type_name -> mcpform.v1.Provider
@@ -1096,10 +1101,10 @@ var file_provider_proto_depIdxs = []int32{
 	13, // 2: mcpform.v1.RenderResponse.results:type_name -> mcpform.v1.Result
 	8,  // 3: mcpform.v1.Provider.attributes:type_name -> mcpform.v1.Attribute
 	0,  // 4: mcpform.v1.Attribute.type:type_name -> mcpform.v1.Type
-	16, // 5: mcpform.v1.Server.values:type_name -> mcpform.v1.Server.ValuesEntry
+	10, // 5: mcpform.v1.Server.values:type_name -> mcpform.v1.Value
 	11, // 6: mcpform.v1.Value.text:type_name -> mcpform.v1.Text
 	11, // 7: mcpform.v1.Value.list:type_name -> mcpform.v1.Text
-	17, // 8: mcpform.v1.Value.map:type_name -> mcpform.v1.Value.MapEntry
+	16, // 8: mcpform.v1.Value.map:type_name -> mcpform.v1.Value.MapEntry
 	12, // 9: mcpform.v1.Text.segments:type_name -> mcpform.v1.Segment
 	1,  // 10: mcpform.v1.Segment.kind:type_name -> mcpform.v1.Kind
 	14, // 11: mcpform.v1.Result.launch:type_name -> mcpform.v1.Launch
@@ -1107,23 +1112,22 @@ var file_provider_proto_depIdxs = []int32{
 	2,  // 13: mcpform.v1.Launch.transport:type_name -> mcpform.v1.Transport
 	11, // 14: mcpform.v1.Launch.command:type_name -> mcpform.v1.Text
 	11, // 15: mcpform.v1.Launch.args:type_name -> mcpform.v1.Text
-	18, // 16: mcpform.v1.Launch.env:type_name -> mcpform.v1.Launch.EnvEntry
+	17, // 16: mcpform.v1.Launch.env:type_name -> mcpform.v1.Launch.EnvEntry
 	11, // 17: mcpform.v1.Launch.cwd:type_name -> mcpform.v1.Text
 	11, // 18: mcpform.v1.Launch.url:type_name -> mcpform.v1.Text
-	19, // 19: mcpform.v1.Launch.headers:type_name -> mcpform.v1.Launch.HeadersEntry
-	10, // 20: mcpform.v1.Server.ValuesEntry.value:type_name -> mcpform.v1.Value
-	11, // 21: mcpform.v1.Value.MapEntry.value:type_name -> mcpform.v1.Text
-	11, // 22: mcpform.v1.Launch.EnvEntry.value:type_name -> mcpform.v1.Text
-	11, // 23: mcpform.v1.Launch.HeadersEntry.value:type_name -> mcpform.v1.Text
-	3,  // 24: mcpform.v1.Plugin.Describe:input_type -> mcpform.v1.DescribeRequest
-	5,  // 25: mcpform.v1.Plugin.Render:input_type -> mcpform.v1.RenderRequest
-	4,  // 26: mcpform.v1.Plugin.Describe:output_type -> mcpform.v1.DescribeResponse
-	6,  // 27: mcpform.v1.Plugin.Render:output_type -> mcpform.v1.RenderResponse
-	26, // [26:28] is the sub-list for method output_type
-	24, // [24:26] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	18, // 19: mcpform.v1.Launch.headers:type_name -> mcpform.v1.Launch.HeadersEntry
+	11, // 20: mcpform.v1.Value.MapEntry.value:type_name -> mcpform.v1.Text
+	11, // 21: mcpform.v1.Launch.EnvEntry.value:type_name -> mcpform.v1.Text
+	11, // 22: mcpform.v1.Launch.HeadersEntry.value:type_name -> mcpform.v1.Text
+	3,  // 23: mcpform.v1.Plugin.Describe:input_type -> mcpform.v1.DescribeRequest
+	5,  // 24: mcpform.v1.Plugin.Render:input_type -> mcpform.v1.RenderRequest
+	4,  // 25: mcpform.v1.Plugin.Describe:output_type -> mcpform.v1.DescribeResponse
+	6,  // 26: mcpform.v1.Plugin.Render:output_type -> mcpform.v1.RenderResponse
+	25, // [25:27] is the sub-list for method output_type
+	23, // [23:25] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_provider_proto_init() }
@@ -1138,7 +1142,7 @@ func file_provider_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_provider_proto_rawDesc), len(file_provider_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   17,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -46,14 +46,24 @@ func (x *Text) Sensitive() bool {
 	return slices.ContainsFunc(x.GetSegments(), (*Segment).GetSensitive)
 }
 
+// Value returns an attribute, or nil if it is unset.
+func (x *Server) Value(name string) *Value {
+	for _, value := range x.Values {
+		if value.Name == name {
+			return value
+		}
+	}
+	return nil
+}
+
 // Text returns a string attribute, or nil if it is unset.
-func (x *Server) Text(name string) *Text { return x.Values[name].GetText() }
+func (x *Server) Text(name string) *Text { return x.Value(name).GetText() }
 
 // List returns a list attribute.
-func (x *Server) List(name string) []*Text { return x.Values[name].GetList() }
+func (x *Server) List(name string) []*Text { return x.Value(name).GetList() }
 
 // Map returns a map attribute.
-func (x *Server) Map(name string) map[string]*Text { return x.Values[name].GetMap() }
+func (x *Server) Map(name string) map[string]*Text { return x.Value(name).GetMap() }
 
 // Word returns the transport as the language spells it.
 func (x Transport) Word() string {

@@ -94,9 +94,9 @@ func stringsOf(list cty.Value) []string {
 }
 
 // providerValue turns a converted value into what a provider gets.
-func providerValue(value cty.Value, kind schema.Type) *schema.Value {
-	out := &schema.Value{}
-	switch plain, _ := value.Unmark(); kind {
+func providerValue(value cty.Value, spec *schema.Attribute) *schema.Value {
+	out := &schema.Value{Name: spec.Name}
+	switch plain, _ := value.Unmark(); spec.Type {
 	case schema.Type_STRING:
 		out.Text = textOf(value)
 	case schema.Type_NUMBER:

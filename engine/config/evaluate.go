@@ -12,7 +12,7 @@ import (
 	"github.com/mcpform/mcpform/schema"
 )
 
-// Providers describes and renders kinds of server.
+// Providers describes and renders kinds of server. Render may run while Describe is called.
 type Providers interface {
 	Describe(name string) (*schema.Provider, error)
 	Render([]*schema.Server) ([]*schema.Result, error)
@@ -60,14 +60,16 @@ func (c *Config) Evaluate(inputs Inputs) (*Declared, diag.List) {
 	e.declareLocals()
 
 	var servers []*Server
-	budget := MaxServers
+	budget, renderer := MaxServers, &renderer{providers: inputs.Providers}
 	for _, block := range c.blocks {
 		if block.Type == "server" || block.Type == "absent" {
-			servers = append(servers, e.expandBlock(block, &budget)...)
+			expanded := e.expandBlock(block, &budget)
+			servers = append(servers, expanded...)
+			renderer.add(expanded)
 		}
 	}
 	declared := e.collect(servers)
-	e.render(declared)
+	renderer.finish(c)
 	return declared, c.take()
 }
 
@@ -124,33 +126,4 @@ func (e *evaluator) collect(all []*Server) *Declared {
 		}
 	}
 	return declared
-}
-
-// render gives each server its launch, if it has what its provider requires.
-func (e *evaluator) render(declared *Declared) {
-	var servers []*Server
-	var batch []*schema.Server
-	for _, s := range declared.Servers {
-		if s.renderable {
-			servers, batch = append(servers, s), append(batch, s.values)
-		}
-	}
-	if len(batch) == 0 {
-		return
-	}
-	results, err := e.inputs.Providers.Render(batch)
-	e.diags.Add(err)
-	for i, result := range results {
-		s := servers[i]
-		for _, problem := range result.Problems {
-			at := s.block.DefRange()
-			if attribute := s.block.Body.Attributes[problem.Attribute]; attribute != nil {
-				at = attribute.Expr.Range()
-			}
-			e.fail(at, problem.Summary, problem.Detail)
-		}
-		if len(result.Problems) == 0 {
-			s.Launch = result.Launch
-		}
-	}
 }

@@ -28,12 +28,12 @@ func (e *evaluator) expandBlock(block *hclsyntax.Block, budget *int) []*Server {
 
 	var private, project []*Server
 	if scope != schema.Project && slices.ContainsFunc(e.inputs.Scopes, func(s schema.Scope) bool { return s != schema.Project && (scope == "" || s == scope) }) {
-		private = e.expand(block, kind, e.private, *budget)
+		private = e.expand(block, attributes, kind, e.private, *budget)
 		e.requireVariables(e.private, private, attributes)
 	}
 	if !e.options.Global && slices.Contains(e.inputs.Scopes, schema.Project) {
 		if scope == "" || scope == schema.Project {
-			project = e.expand(block, kind, e.project, *budget)
+			project = e.expand(block, attributes, kind, e.project, *budget)
 		}
 		if !e.CommitFiles {
 			e.requireVariables(e.project, project, attributes)
@@ -47,7 +47,7 @@ func (e *evaluator) expandBlock(block *hclsyntax.Block, budget *int) []*Server {
 
 // attributesOf lists the attributes of a block and of the blocks in it.
 func attributesOf(block *hclsyntax.Block) []*hclsyntax.Attribute {
-	attributes := slices.Collect(maps.Values(block.Body.Attributes))
+	attributes := slices.AppendSeq(make([]*hclsyntax.Attribute, 0, len(block.Body.Attributes)), maps.Values(block.Body.Attributes))
 	slices.SortFunc(attributes, func(a, b *hclsyntax.Attribute) int { return a.SrcRange.Start.Byte - b.SrcRange.Start.Byte })
 	for _, inner := range block.Body.Blocks {
 		attributes = append(attributes, attributesOf(inner)...)
@@ -67,8 +67,8 @@ func (e *evaluator) scopeOf(block *hclsyntax.Block, w *world) schema.Scope {
 }
 
 // expand evaluates a block in one world, and returns the servers whose scope belongs to that world.
-func (e *evaluator) expand(block *hclsyntax.Block, kind *kind, w *world, budget int) []*Server {
-	ctx := w.context(e, true, attributesOf(block)...)
+func (e *evaluator) expand(block *hclsyntax.Block, attributes []*hclsyntax.Attribute, kind *kind, w *world, budget int) []*Server {
+	ctx := w.context(e, true, attributes...)
 	label := block.Labels[len(block.Labels)-1]
 	var servers []*Server
 	add := func(ctx *hcl.EvalContext, name, undecided string) {
@@ -162,7 +162,7 @@ func (e *evaluator) checkCommitted(block *hclsyntax.Block, kind *kind, servers [
 	}
 	var fresh []*Server
 	if scope := e.scopeOf(block, e.committed); scope == "" || scope == schema.Project {
-		fresh = e.expand(block, kind, e.committed, budget)
+		fresh = e.expand(block, attributes, kind, e.committed, budget)
 	}
 	enabled := func(list []*Server) []*Server {
 		return slices.DeleteFunc(slices.Clone(list), func(s *Server) bool { return !s.enabled && s.undecided == "" })

@@ -230,7 +230,7 @@ func (d *decoder) providerValues() {
 	if s.Provider = s.block.Labels[0]; d.kind == nil {
 		return
 	}
-	s.values, s.renderable = &schema.Server{Provider: s.Provider, Name: s.Name, Values: map[string]*schema.Value{}}, true
+	s.values, s.renderable = &schema.Server{Provider: s.Provider, Name: s.Name}, true
 	for _, spec := range d.kind.Attributes {
 		attribute := s.block.Body.Attributes[spec.Name]
 		value, ok := d.get(attribute, ctyTypes[spec.Type])
@@ -239,7 +239,7 @@ func (d *decoder) providerValues() {
 			ok = ok && len(choices(d.Config, attribute, spec.Name, []string{value.AsString()}, spec.Choices)) > 0
 		}
 		if ok {
-			s.values.Values[spec.Name] = providerValue(value, spec.Type)
+			s.values.Values = append(s.values.Values, providerValue(value, spec))
 		} else if spec.Required {
 			if s.renderable = false; attribute != nil && value.IsNull() {
 				d.fail(attribute.Expr.Range(), spec.Name+" cannot be null", "To leave the server out, set enabled = false.")

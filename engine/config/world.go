@@ -103,7 +103,11 @@ func (w *world) dependencies(e *evaluator, attribute *hclsyntax.Attribute) map[s
 func (w *world) variablesOf(e *evaluator, test func(*variable) bool, attributes ...*hclsyntax.Attribute) []*variable {
 	var found []*variable
 	for _, attribute := range attributes {
-		for _, name := range slices.Sorted(maps.Keys(w.dependencies(e, attribute))) {
+		used := w.dependencies(e, attribute)
+		if used == nil {
+			continue
+		}
+		for _, name := range slices.Sorted(maps.Keys(used)) {
 			if v := e.variables[name]; test(v) && !slices.Contains(found, v) {
 				found = append(found, v)
 			}
@@ -117,6 +121,9 @@ func (e *evaluator) value(attribute *hclsyntax.Attribute, ctx *hcl.EvalContext) 
 	if e.prepared[attribute].broken {
 		return cty.DynamicVal
 	}
+	if text, ok := attribute.Expr.(*hclsyntax.TemplateExpr); ok && text.IsStringLiteral() && text.Parts[0].(*hclsyntax.LiteralValueExpr).Val.Type() == cty.String {
+		return text.Parts[0].(*hclsyntax.LiteralValueExpr).Val // Most are, and a template is slow to say so.
+	}
 	value, diags := attribute.Expr.Value(ctx)
 	if !e.report(diags) {
 		return cty.DynamicVal
@@ -124,10 +131,12 @@ func (e *evaluator) value(attribute *hclsyntax.Attribute, ctx *hcl.EvalContext) 
 	return value
 }
 
+var unset = cty.NullVal(cty.DynamicPseudoType)
+
 // attribute evaluates an attribute to a type. It returns false if the attribute is unset, null, unknown or mistaken.
 func (e *evaluator) attribute(attribute *hclsyntax.Attribute, ctx *hcl.EvalContext, want cty.Type) (cty.Value, bool) {
 	if attribute == nil {
-		return cty.NullVal(want), false
+		return unset, false
 	}
 	value := e.value(attribute, ctx)
 	if !value.IsWhollyKnown() {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mcpform/mcpform/engine/diag"
@@ -34,12 +35,14 @@ type Options struct {
 type Host struct {
 	options Options
 	builtin *process
+
+	mu      sync.Mutex
 	outside map[string]*process
 }
 
 // Start starts the built-in providers, and returns without waiting for them.
 func Start(options Options) *Host {
-	return &Host{options, start("the built-in providers", options.Builtin, options.Timeout), map[string]*process{}}
+	return &Host{options: options, builtin: start("the built-in providers", options.Builtin, options.Timeout), outside: map[string]*process{}}
 }
 
 // Close ends every provider.
@@ -63,6 +66,8 @@ func (h *Host) process(name string) (*process, error) {
 	if err := h.builtin.ready(); err != nil || h.builtin.providers[name] != nil {
 		return h.builtin, err
 	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	p := h.outside[name]
 	if p == nil {
 		program := h.programs()[name]
