@@ -22,6 +22,7 @@ import (
 // synced beside it. Then come the renames: the journal, the clients' files, and last the records.
 func (p *Plan) Apply() (id string, err error) {
 	s := p.survey
+	p.sweep()
 	var kept *backup.Backup
 	prepare := []func() error{}
 	if !p.Empty() {
@@ -53,11 +54,26 @@ func (p *Plan) Apply() (id string, err error) {
 		return "", p.rollBack(all, kept, err)
 	}
 	p.settleJournal()
+	_, _ = s.Backups.Prune(backup.KeepCount, backup.KeepBytes) // What is left over goes next time.
 	if kept == nil {
 		return "", nil
 	}
-	_, _ = s.Backups.Prune(backup.KeepCount, backup.KeepBytes) // What is left over goes next time.
 	return kept.ID, nil
+}
+
+// sweep clears up after a killed run.
+func (p *Plan) sweep() {
+	files := []*disk.File{p.book.ledger.File}
+	if p.book.lock != nil {
+		files = append(files, p.book.lock.File)
+	}
+	for _, t := range p.covered {
+		files = append(files, p.survey.files[t.File].stored)
+	}
+	for _, o := range p.outputs {
+		files = append(files, o.stored)
+	}
+	disk.Sweep(files...)
 }
 
 // together runs functions side by side, and joins their errors.

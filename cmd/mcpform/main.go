@@ -3,7 +3,6 @@ package main
 
 import (
 	"os"
-	"strconv"
 
 	"github.com/mcpform/mcpform/providers/http"
 	"github.com/mcpform/mcpform/providers/sdk"
@@ -30,6 +29,5 @@ var ballast []byte
 
 // deferCollection spares a run that is over in milliseconds the collections of a heap that starts at 4 MB.
 func deferCollection() {
-	n, _ := strconv.Atoi(os.Getenv("BAL"))
-	ballast = make([]byte, n<<20)
+	ballast = make([]byte, 16<<20)
 }

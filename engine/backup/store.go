@@ -124,11 +124,17 @@ func (s Store) Remove(id string) error {
 // Prune removes the oldest backups until at most count are left, in at most the given bytes.
 // The newest is never removed for its size.
 func (s Store) Prune(count int, bytes int64) (removed []string, err error) {
-	for i, id := range s.IDs() {
-		if bytes -= s.Size(id); i >= count || bytes < 0 && i > 0 {
-			if err := s.Remove(id); err != nil {
-				return removed, err
-			}
+	kept := 0
+	for _, id := range s.IDs() {
+		if !disk.Exists(filepath.Join(string(s), id, manifest)) {
+			_ = s.Remove(id)
+			continue
+		}
+		if bytes -= s.Size(id); kept < count && (bytes >= 0 || kept == 0) {
+			kept++
+		} else if err := s.Remove(id); err != nil {
+			return removed, err
+		} else {
 			removed = append(removed, id)
 		}
 	}

@@ -66,7 +66,9 @@ func tooDeep(tokens hclsyntax.Tokens, truncated bool) *hcl.Range {
 			}
 			open(hclsyntax.TokenCBrace, level, string(tokens[word].Bytes) != "for")
 		case hclsyntax.TokenOBrack:
-			depth++
+			if depth++; next.Type == hclsyntax.TokenStar { // What follows a splat is nested in it.
+				depth += level - 1
+			}
 			open(hclsyntax.TokenCBrack, level-1, false)
 		case hclsyntax.TokenOParen:
 			open(hclsyntax.TokenCParen, level, false)

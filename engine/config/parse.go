@@ -105,18 +105,16 @@ func (c *Config) parse(file *File) []*hclsyntax.Body {
 	}
 	wait.Wait()
 	failed := func(p *piece) bool { return p.diags.HasErrors() }
-	if slices.ContainsFunc(pieces, failed) {
-		if c.unreadable(file) {
-			c.partial = true
-			return nil
-		}
-		// A cut inside a comment or a heredoc is our fault, not the file's.
-		if len(pieces) > 1 && slices.ContainsFunc(pieces, func(p *piece) bool {
-			return failed(p) && (bytes.Contains(p.text, []byte("/*")) || bytes.Contains(p.text, []byte("<<")))
-		}) {
-			pieces = []*piece{{text: file.Text, start: hcl.InitialPos}}
-			pieces[0].parse(file.Name)
-		}
+	// A cut inside a comment or a heredoc is our fault, not the file's.
+	if len(pieces) > 1 && slices.ContainsFunc(pieces, func(p *piece) bool {
+		return failed(p) && (bytes.Contains(p.text, []byte("/*")) || bytes.Contains(p.text, []byte("<<")))
+	}) {
+		pieces = []*piece{{text: file.Text, start: hcl.InitialPos}}
+		pieces[0].parse(file.Name)
+	}
+	if slices.ContainsFunc(pieces, failed) && c.unreadable(file) {
+		c.partial = true
+		return nil
 	}
 	var bodies []*hclsyntax.Body
 	for _, p := range pieces {

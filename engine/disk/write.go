@@ -20,7 +20,7 @@ type Staged struct {
 
 // Stage prepares to replace the file. The mode is for a new file; an existing one keeps its own.
 func (f *File) Stage(pieces [][]byte, mode fs.FileMode) (*Staged, error) {
-	dir, prefix := filepath.Dir(f.Real), "."+filepath.Base(f.Real)+".mcpform-"
+	dir, prefix := filepath.Dir(f.Real), "."+filepath.Base(f.Real)+tempMark
 	s := &Staged{file: f, pieces: pieces}
 	for missing := dir; !f.Exists() && filepath.Dir(missing) != missing; missing = filepath.Dir(missing) {
 		if _, err := os.Lstat(missing); err == nil {
@@ -39,7 +39,6 @@ func (f *File) Stage(pieces [][]byte, mode fs.FileMode) (*Staged, error) {
 	} else if err := os.MkdirAll(dir, mode|mode&0o444>>2); err != nil {
 		return nil, Cause(err)
 	}
-	sweep(dir, prefix)
 	out, err := os.CreateTemp(dir, prefix)
 	if err != nil {
 		return nil, Cause(err)
@@ -53,12 +52,23 @@ func (f *File) Stage(pieces [][]byte, mode fs.FileMode) (*Staged, error) {
 	return s, nil
 }
 
-// sweep removes the temporary files that a killed run left.
-func sweep(dir, prefix string) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if digits, ok := strings.CutPrefix(entry.Name(), prefix); ok && strings.Trim(digits, "0123456789") == "" {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
+const tempMark = ".mcpform-"
+
+// Sweep removes the staged files that a killed run left beside some files. The caller holds mcpform's lock.
+func Sweep(files ...*File) {
+	swept := map[string]bool{}
+	for _, f := range files {
+		dir := filepath.Dir(f.Real)
+		if swept[dir] {
+			continue
+		}
+		swept[dir] = true
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			name := strings.TrimRight(entry.Name(), "0123456789")
+			if name != entry.Name() && name[:min(1, len(name))] == "." && strings.HasSuffix(name, tempMark) {
+				_ = os.Remove(filepath.Join(dir, entry.Name()))
+			}
 		}
 	}
 }
