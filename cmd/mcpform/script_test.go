@@ -30,23 +30,25 @@ func TestScript(t *testing.T) {
 
 // scriptCommands adds to testscript's own commands. Each function documents its usage.
 var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
-	"apply":     cmdApply,
-	"exits":     cmdExits,
-	"discreet":  positive(cmdDiscreet),
-	"commit":    positive(cmdCommit),
-	"gobuild":   positive(cmdGoBuild),
-	"terminal":  cmdTerminal,
-	"json":      cmdJSON,
-	"jsonenv":   positive(cmdJSONEnv),
-	"conforms":  cmdConforms,
-	"replace":   positive(cmdReplace),
-	"generate":  positive(cmdGenerate),
-	"reencode":  positive(cmdReencode),
-	"resize":    positive(cmdResize),
-	"mode":      positive(cmdMode),
-	"islink":    positive(cmdIsLink),
-	"snapshot":  positive(cmdSnapshot),
-	"unchanged": positive(cmdUnchanged),
+	"apply":         cmdApply,
+	"exits":         cmdExits,
+	"discreet":      positive(cmdDiscreet),
+	"commit":        positive(cmdCommit),
+	"gobuild":       positive(cmdGoBuild),
+	"installfaulty": positive(cmdInstallFaulty),
+	"repeat":        positive(cmdRepeat),
+	"terminal":      cmdTerminal,
+	"json":          cmdJSON,
+	"jsonenv":       positive(cmdJSONEnv),
+	"conforms":      cmdConforms,
+	"replace":       positive(cmdReplace),
+	"generate":      positive(cmdGenerate),
+	"reencode":      positive(cmdReencode),
+	"resize":        positive(cmdResize),
+	"mode":          positive(cmdMode),
+	"islink":        positive(cmdIsLink),
+	"snapshot":      positive(cmdSnapshot),
+	"unchanged":     positive(cmdUnchanged),
 }
 
 const gitConfig = `[user]
@@ -176,6 +178,16 @@ func cmdExits(ts *testscript.TestScript, neg bool, args []string) {
 	usage(ts, !neg && len(args) >= 2, "exits CODE PROGRAM [ARG...]")
 	if got := exitCode(ts, ts.Exec(args[1], args[2:]...)); strconv.Itoa(got) != args[0] {
 		ts.Fatalf("exit code %d, want %s", got, args[0])
+	}
+}
+
+// cmdRepeat is `repeat COUNT PROGRAM [ARG...]`: the program succeeds so many times in a row.
+func cmdRepeat(ts *testscript.TestScript, args []string) {
+	usage(ts, len(args) >= 2, "repeat COUNT PROGRAM [ARG...]")
+	count, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	for range count {
+		ts.Check(ts.Exec(args[1], args[2:]...))
 	}
 }
 
