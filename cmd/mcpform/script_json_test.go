@@ -72,7 +72,7 @@ func readJSON(ts *testscript.TestScript, file string) any {
 }
 
 func lookup(value any, path string) (any, bool) {
-	for found := true; path != ""; {
+	for path != "" {
 		var step string
 		if path[0] == '[' {
 			step, path, _ = strings.Cut(path[1:], "]")
@@ -80,6 +80,7 @@ func lookup(value any, path string) (any, bool) {
 		} else {
 			step, path, _ = strings.Cut(path, ".")
 		}
+		var found bool
 		if value, found = child(value, step); !found {
 			return nil, false
 		}
