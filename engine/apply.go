@@ -15,8 +15,8 @@ import (
 	"github.com/mcpform/mcpform/engine/record"
 )
 
-// Apply carries out a plan: all of it, or none. The caller has held the engine's lock since
-// before the plan's survey. It returns the backup's id, or "" if only a record was refreshed.
+// Apply carries out a plan: all of it, or none. The caller holds the engine's lock, and no other
+// mcpform has written since the plan's survey. It returns the backup's id, or "" if only a record was refreshed.
 //
 // Everything slow happens first and side by side: the backup's manifest, and each file's new content,
 // synced beside it. Then come the renames: the journal, the clients' files, and last the records.

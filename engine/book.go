@@ -13,6 +13,8 @@ import (
 	"github.com/mcpform/mcpform/schema"
 )
 
+const ledgerName = "ledger.json"
+
 // book is all the records, seen as one. Those that a run does not look at are nil.
 type book struct {
 	*Engine
@@ -36,7 +38,7 @@ func (s *Survey) openBook() (b *book, err error) {
 	if s.Committed {
 		return b, nil
 	}
-	if b.ledger, err = record.ReadLedger(filepath.Join(s.State, "ledger.json")); err != nil {
+	if b.ledger, err = record.ReadLedger(filepath.Join(s.State, ledgerName)); err != nil {
 		return nil, err
 	}
 	if b.journal, err = record.ReadLedger(filepath.Join(s.State, "journal.json")); err != nil {

@@ -27,10 +27,11 @@ type comparison struct {
 }
 
 func (p *Plan) compare(t *client.Target, d *Desired) error {
-	s, claims := p.survey, p.book.claims(t)
+	s := p.survey
 	if err := p.resolve(s.files[t.File]); err != nil {
 		return err
 	}
+	claims := p.book.claims(t)
 	table, err := s.table(t)
 	if err != nil {
 		return err
@@ -50,6 +51,10 @@ func (p *Plan) compare(t *client.Target, d *Desired) error {
 		}
 	}
 	p.covered = append(p.covered, t)
+	p.scanDead(t)
+	if c.committed && len(declared) > 0 && s.Checkout.Ignores(t.File) {
+		p.Diagnostics.Warn(diag.Position{File: c.display}, "git ignores "+c.display+", so check will fail on a fresh clone", "Commit it, or set commit_files = false in the mcpform block.")
+	}
 	p.Diagnostics = append(p.Diagnostics, s.remarks(t)...)
 	found, journal := table.Index(), p.book.journal.Claims(t.Place)
 	names := slices.AppendSeq(slices.AppendSeq(slices.Collect(maps.Keys(declared)), maps.Keys(found)), maps.Keys(claims))
@@ -57,30 +62,6 @@ func (p *Plan) compare(t *client.Target, d *Desired) error {
 	for _, name := range slices.Compact(names) {
 		c.entry(name, declared[name], found[name], claims[name], journal[name])
 	}
-	return nil
-}
-
-// resolve mends a file's conflict markers in memory, if the user asked for that.
-func (p *Plan) resolve(f *file) error {
-	s := p.survey
-	if f.load() == nil || !f.conflicted || !s.Resolve || f.doc != nil {
-		return nil
-	}
-	var tables [][]string
-	var claims []map[string][]record.Claim
-	for _, t := range f.targets {
-		tables, claims = append(tables, t.Table), append(claims, p.book.claims(t))
-	}
-	data, err := document.Resolve(f.location.Syntax, f.stored.Data, tables, func(i int, name string) bool {
-		return slices.ContainsFunc(claims[i][name], p.book.mine)
-	})
-	if err == nil {
-		f.doc, err = f.parse(data)
-	}
-	if err != nil {
-		return s.fault(f, "resolve", err, "Merge the file by hand, and apply again.")
-	}
-	p.Resolved = append(p.Resolved, s.name(f))
 	return nil
 }
 
@@ -129,7 +110,7 @@ func (c *comparison) entry(name string, w *wanted, node *document.Node, claims, 
 		slices.SortStableFunc(st.After.Claims, record.Compare)
 	}
 	if node != nil && !facts.AsDeclared {
-		c.scan(t, node)
+		c.scan(t, name, st.Before.Content.Value, node)
 	}
 
 	action, cause := plan.Decide(facts)

@@ -90,6 +90,11 @@ func (e *Engine) Lock(waiting func()) (unlock func(), err error) {
 	return func() { _ = lock.Close() }, nil
 }
 
+// Unused reports whether no mcpform has ever changed anything for this user.
+func (e *Engine) Unused() bool {
+	return !disk.Exists(string(e.Backups)) && !disk.Exists(filepath.Join(e.State, ledgerName))
+}
+
 // Display shortens a path under the home folder.
 func (e *Engine) Display(path string) string {
 	if relative, ok := disk.Within(e.Home, path); ok {
@@ -109,7 +114,7 @@ func (e *Engine) DisplayPlace(p client.Place) string {
 // ConfigOptions returns what the configuration is read against.
 func (e *Engine) ConfigOptions() config.Options {
 	return config.Options{
-		Dir: e.Dir, Global: e.Global, Home: e.Home, Version: e.Version, Clients: e.Clients.Names(), Masker: e.Masker, Allowed: e.Checkout.Holds,
+		Dir: e.Dir, Global: e.Global, Home: e.Home, Version: e.Version, Clients: e.Clients.Names(), Masker: e.Masker, Allowed: e.Checkout.Holds, Ignored: e.Checkout.Ignores,
 		Display: func(path string) string {
 			_, inside := disk.Within(e.Checkout.Root, path)
 			if relative, err := filepath.Rel(e.Start, path); err == nil && inside && !e.Global {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/mcpform/mcpform/engine/client"
@@ -72,10 +73,13 @@ func (s *Survey) Inventory(clients []string) ([]*Listing, diag.List) {
 			for _, node := range table.Members() {
 				l := s.listing(t, node, b.standing(claims[node.Key], b.journal.Claims(t.Place)[node.Key], t.Normal(node.Value(), nil)))
 				l.State, l.Reason = verdict(c, t, gate, node)
-				loads := !slices.Contains([]client.State{client.Invalid, client.Pending, client.Rejected}, l.State)
 				winner := winners[l.Name]
+				// Approval goes by name, so what waits for it still hides the same name in its own scope.
+				if winner != nil && winner.Scope != l.Scope && (winner.State == client.Pending || winner.State == client.Rejected) {
+					winner = nil
+				}
 				if winner != nil {
-					l.State, l.Reason = Hidden, "the one in "+string(winner.Scope)+" scope wins"
+					l.State, l.Reason = Hidden, fmt.Sprintf("the one in %s (%s scope) wins", winner.Target, winner.Scope)
 					if shadow := (Shadow{l.Scope, l.Target}); !slices.Contains(winner.Hides, shadow) {
 						winner.Hides = append(winner.Hides, shadow)
 					}
@@ -84,7 +88,7 @@ func (s *Survey) Inventory(clients []string) ([]*Listing, diag.List) {
 				if seen[key] == nil {
 					seen[key], all = l, append(all, l)
 				}
-				if seen[key].Clients = append(seen[key].Clients, c.Name); winner == nil && loads {
+				if seen[key].Clients = append(seen[key].Clients, c.Name); winner == nil && l.State != client.Invalid {
 					winners[l.Name] = seen[key]
 				}
 			}

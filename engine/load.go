@@ -77,6 +77,9 @@ func (l *loader) place(server *config.Server) {
 		l.diags.Fail(server.At(attribute), attribute+" needs mcpform's launcher, which this version does not have", "Remove it.")
 	}
 	clients := l.clientsOf(server)
+	if len(clients) == 0 {
+		l.diags.Warn(server.At("clients"), fmt.Sprintf("server %q reaches no client", server.Name), "List a client that has its scope, or set enabled = false.")
+	}
 	reached := 0
 	for _, t := range l.targets {
 		readers := t.ReadBy(clients)
@@ -197,7 +200,7 @@ func (l *loader) checkSecrets(w *wanted, t *client.Target) {
 			where = "a project file"
 		}
 		l.diags.Fail(at, fmt.Sprintf("%s of server %q looks like a credential, and would go into %s, %s", path, server.Name, file, where),
-			fmt.Sprintf("Write env(%q), and set that variable where the client starts. If it is no secret, wrap it in nonsensitive(…).", variableFor(server.Name, path)))
+			fmt.Sprintf("Write env(%q), with no default, and set that variable where the client starts. If it is no secret, wrap it in nonsensitive(…).", variableFor(server.Name, path)))
 	}
 }
 

@@ -56,14 +56,29 @@ func relativeProgram(t *client.Target, entry any) string {
 }
 
 // scan reports the credentials that lie in clear in an entry of a project file.
-func (p *Plan) scan(t *client.Target, entry *document.Node) {
+func (p *Plan) scan(t *client.Target, name string, entry any, node *document.Node) {
 	if t.Scope != schema.Project {
 		return
 	}
-	for _, path := range (plan.Lens{Masker: p.survey.Masker, Target: t}).Credentials(entry.Value()) {
+	for _, path := range (plan.Lens{Masker: p.survey.Masker, Target: t}).Credentials(entry) {
 		p.Leaks++
-		p.Diagnostics.Warn(p.survey.at(t, entry), fmt.Sprintf("%s of server %q in %s looks like a credential in clear", path, entry.Key, p.survey.DisplayPlace(t.Place)),
+		p.Diagnostics.Warn(p.survey.at(t, node), fmt.Sprintf("%s of server %q in %s looks like a credential in clear", path, name, p.survey.DisplayPlace(t.Place)),
 			"Replace it with a reference to a variable. If it has been committed, revoke it too.")
+	}
+}
+
+// scanDead scans the entries that no client reads: those under a wrong key, and those that a duplicate hides.
+func (p *Plan) scanDead(t *client.Target) {
+	root := p.survey.files[t.File].doc.Root
+	dead := root.At(t.Table...).Shadowed()
+	for _, table := range root.Shadowed() {
+		dead = append(dead, table.Members()...)
+	}
+	for _, key := range t.Lookalikes() {
+		dead = append(dead, root.At(key).Members()...)
+	}
+	for _, entry := range dead {
+		p.scan(t, entry.Key, entry.Value(), entry)
 	}
 }
 
@@ -74,7 +89,7 @@ func (p *Plan) scanIfTracked(t *client.Target) {
 	}
 	if table, _ := p.survey.table(t); len(table.Members()) > 0 && repo.Tracks(t.File) {
 		for _, entry := range table.Members() {
-			p.scan(t, entry)
+			p.scan(t, entry.Key, entry.Value(), entry)
 		}
 	}
 }

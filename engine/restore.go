@@ -125,6 +125,7 @@ func (p *Plan) restoreTable(r Restoration, t *client.Target, entries map[string]
 			continue
 		}
 		st.change = p.book.describe(t, st.Entry)
+		p.scan(t, name, st.After.Content.Get(), nil)
 		if !r.Backup.Snapshot && f.doc != nil && !st.Before.Content.Equal(entries[name].After.Content) && st.writes() {
 			st.change.Cause, st.change.Reason = plan.Drift, "has changed since the backup was made"
 		}

@@ -20,11 +20,11 @@ type Selection struct {
 	// Scopes is empty for all.
 	Scopes []schema.Scope `json:"scopes,omitempty"`
 	// Committed looks only at what a fresh clone has.
-	Committed bool `json:"committed,omitempty"`
+	Committed bool `json:"-"`
 	// Adopt names the entries to take over; AdoptAll stands for every one.
 	Adopt []string `json:"adopt,omitempty"`
 	// Resolve mends git's conflict markers.
-	Resolve bool `json:"resolve,omitempty"`
+	Resolve bool `json:"-"`
 }
 
 // IsZero reports whether nothing is chosen.

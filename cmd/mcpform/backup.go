@@ -60,7 +60,7 @@ func size(bytes int64) string {
 func (a *app) backupShowCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "show [ID]", Short: "Show a backup, by default this configuration's newest, with secrets masked",
-		Example: "  mcpform backup show 20270102-093000", Args: cobra.MaximumNArgs(1),
+		Example: "  mcpform backup show 20270102-093000", Args: takes(0, 1),
 	}
 	a.flags(command)
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {

@@ -15,7 +15,7 @@ func (a *app) explainCommand() *cobra.Command {
 		Short:   "Show where a server comes from, and whether clients load it",
 		Long:    "Show every entry with this name, the winning one first: where it is declared, what it holds\n(with secrets masked), what it hides, and why a client will not load it.",
 		Example: `  mcpform explain github`,
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(1, 1),
 	}
 	flags := a.flags(command).variables()
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -44,7 +45,6 @@ func (f *planFlags) selection() *planFlags {
 func (f *planFlags) takeover() *planFlags {
 	f.command.Flags().StringArrayVar(&f.chosen.Adopt, "adopt", nil, "take over entries that have a declared server's name; --adopt=`NAME` takes one")
 	f.command.Flags().Lookup("adopt").NoOptDefVal = engine.AdoptAll
-	f.command.Flags().BoolVar(&f.chosen.Resolve, "resolve", false, "mend git's conflict markers in project files and mcpform.lock")
 	return f
 }
 
@@ -90,4 +90,14 @@ func (a *app) confirm(question string) error {
 		return errors.New("cancelled; nothing has been written")
 	}
 	return nil
+}
+
+// takes checks the number of a command's arguments, and answers a wrong one with its usage. A negative most is no limit.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) < least || most >= 0 && len(args) > most {
+			return fmt.Errorf("the usage is %s", command.UseLine())
+		}
+		return nil
+	}
 }

@@ -17,7 +17,7 @@ With no ID it takes this configuration's newest backup. A restore is backed up t
 		Example: `  mcpform restore
   mcpform restore 20270102-093000 --server github
   mcpform restore --whole-file   # when a file is damaged`,
-		Args: cobra.MaximumNArgs(1),
+		Args: takes(0, 1),
 	}
 	a.flags(command)
 	var r engine.Restoration

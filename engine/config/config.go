@@ -40,6 +40,8 @@ type Options struct {
 	Display func(path string) string
 	// Allowed reports whether a committed file may be read from a path, which may be a link.
 	Allowed func(path string) bool
+	// Ignored reports whether git ignores a file, so that a fresh clone lacks it.
+	Ignored func(path string) bool
 	Masker  *mask.Masker
 }
 

@@ -38,7 +38,6 @@ type evaluator struct {
 	locals    map[string]*hclsyntax.Attribute
 	prepared  map[*hclsyntax.Attribute]*prepared
 	kinds     map[string]*kind
-	read      map[string]string // files, by path
 
 	private, project, committed *world
 	work                        int
@@ -49,10 +48,12 @@ type evaluator struct {
 func (c *Config) Evaluate(inputs Inputs) (*Declared, diag.List) {
 	e := &evaluator{
 		Config: c, inputs: inputs, variables: map[string]*variable{}, locals: map[string]*hclsyntax.Attribute{},
-		prepared: map[*hclsyntax.Attribute]*prepared{}, kinds: map[string]*kind{}, read: map[string]string{},
+		prepared: map[*hclsyntax.Attribute]*prepared{}, kinds: map[string]*kind{},
 	}
 	e.functions = e.library()
 	e.private = e.newWorld(false, c.options.Home, c.options.Dir)
+	e.private.empty.Functions = maps.Clone(e.functions)
+	e.private.empty.Functions["file"] = e.fileFunction(false)
 	e.project = e.newWorld(false, reference(refPath, "home"), reference(refPath, "project"))
 	e.committed = e.newWorld(true, reference(refPath, "home"), reference(refPath, "project"))
 	e.declareVariables()
@@ -110,7 +111,7 @@ func (e *evaluator) collect(all []*Server) *Declared {
 		}
 		first, absent := seen[identity{s.Scope, s.Name}], s.block.Type == "absent"
 		switch {
-		case first == nil || s.Name == "":
+		case first == nil || s.Name == "" || s.Scope == "":
 			seen[identity{s.Scope, s.Name}] = s
 		case absent != (first.block.Type == "absent"):
 			e.fail(s.block.DefRange(), fmt.Sprintf("%q is both declared and absent in %s scope", s.Name, s.Scope), fmt.Sprintf("The other block is at %s. Keep one.", first.At("")))

@@ -45,6 +45,7 @@ type File struct {
 	Text []byte
 
 	stored *disk.File
+	veiled [][2]int // ranges of bytes that no excerpt shows
 }
 
 var errTooLarge = fmt.Errorf("the limit is %d MB of HCL", MaxBytes/1_000_000)
@@ -61,7 +62,7 @@ func readFile(path, name string, limit int) (*File, error) {
 		return nil, err
 	}
 	text, err := decode(stored.Data)
-	return &File{name, text, stored}, err
+	return &File{Name: name, Text: text, stored: stored}, err
 }
 
 func decode(data []byte) ([]byte, error) {

@@ -1,17 +1,14 @@
 package config
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"sync"
 	"unicode/utf8"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/tryfunc"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
@@ -22,9 +19,9 @@ import (
 )
 
 func (e *evaluator) library() map[string]function.Function {
-	return map[string]function.Function{
+	library := map[string]function.Function{
 		"env": referenceFunction(refEnv), "secret": referenceFunction(refSecret), "try": tryfunc.TryFunc, "can": tryfunc.CanFunc,
-		"literal": stringFunction(literal), "file": stringFunction(e.file), "nonsensitive": stringFunction(e.nonsensitive),
+		"literal": stringFunction(literal), "file": e.fileFunction(e.CommitFiles && !e.options.Global), "nonsensitive": stringFunction(e.nonsensitive),
 
 		"abs": stdlib.AbsoluteFunc, "ceil": stdlib.CeilFunc, "floor": stdlib.FloorFunc, "int": stdlib.IntFunc, "log": stdlib.LogFunc,
 		"max": stdlib.MaxFunc, "min": stdlib.MinFunc, "parseint": stdlib.ParseIntFunc, "pow": stdlib.PowFunc, "signum": stdlib.SignumFunc,
@@ -50,6 +47,10 @@ func (e *evaluator) library() map[string]function.Function {
 		"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number), "tostring": stdlib.MakeToFunc(cty.String),
 		"tolist": toCollection(cty.List), "tomap": toCollection(cty.Map), "toset": toCollection(cty.Set),
 	}
+	for name, size := range growth {
+		library[name] = bounded(library[name], size)
+	}
+	return library
 }
 
 // looksInside returns how to find the references that an argument may not hold, or nil if the function only joins or picks it.
@@ -87,46 +88,6 @@ func looksInside(call *hclsyntax.FunctionCallExpr, argument int) func(cty.Value)
 }
 
 var onlyJoins = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[^%]|%%|%(?:\[\d+\])?[svd])*$`) })
-
-// protectCall guards the functions that can make something huge, or too deep, out of small arguments.
-func (e *evaluator) protectCall(call *hclsyntax.FunctionCallExpr) {
-	if len(call.Args) == 0 {
-		return
-	}
-	arguments := append([]hclsyntax.Expression{}, call.Args...)
-	var ok func(cty.Value, *hcl.EvalContext) bool
-	switch call.Name {
-	case "setproduct":
-		ok = func(_ cty.Value, ctx *hcl.EvalContext) bool {
-			product := 1
-			for _, argument := range arguments {
-				value, _ := argument.Value(ctx)
-				sets := []cty.Value{value}
-				if plain, _ := value.Unmark(); call.ExpandFinal && argument == arguments[len(arguments)-1] && weight(plain) > 0 && plain.CanIterateElements() {
-					sets = plain.AsValueSlice()
-				}
-				for _, set := range sets {
-					product = min(product*weight(set), maxWork)
-				}
-			}
-			return e.spend(call.Range(), product*(len(arguments)+1))
-		}
-	case "jsondecode":
-		ok = func(value cty.Value, _ *hcl.EvalContext) bool {
-			if plain, _ := value.Unmark(); plain.Type() == cty.String && weight(plain) > 0 {
-				var syntax *json.SyntaxError
-				if errors.As(json.Unmarshal([]byte(plain.AsString()), new(json.RawMessage)), &syntax) && strings.Contains(syntax.Error(), "max depth") {
-					e.tooLarge(call.Range())
-					return false
-				}
-			}
-			return true
-		}
-	default:
-		return
-	}
-	call.Args[0] = &guard{call.Args[0], ok}
-}
 
 func stringFunction(f func(string) (string, error)) function.Function {
 	return function.New(&function.Spec{
@@ -166,7 +127,21 @@ func (e *evaluator) nonsensitive(text string) (string, error) {
 	return text, nil
 }
 
-func (e *evaluator) file(path string) (string, error) {
+// fileFunction returns file(). What may reach a committed file has to be in every clone.
+func (e *evaluator) fileFunction(committed bool) function.Function {
+	read := map[string]string{}
+	return stringFunction(func(path string) (text string, err error) {
+		text, known := read[path]
+		if !known {
+			if text, err = e.file(path, committed); err == nil {
+				read[path] = text
+			}
+		}
+		return text, err
+	})
+}
+
+func (e *evaluator) file(path string, committed bool) (string, error) {
 	dir := e.options.Dir
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
@@ -175,8 +150,8 @@ func (e *evaluator) file(path string) (string, error) {
 	if _, inside := disk.Within(dir, path); !inside || !e.options.Global && !e.options.Allowed(path) {
 		return "", errors.New("it reads only inside the configuration's folder")
 	}
-	if text, ok := e.read[path]; ok {
-		return text, nil
+	if committed && e.options.Ignored(path) {
+		return "", fmt.Errorf("git ignores %s, so only servers of local or user scope can read it", e.options.Display(path))
 	}
 	info, err := os.Stat(path)
 	if err == nil && !info.Mode().IsRegular() {
@@ -192,8 +167,7 @@ func (e *evaluator) file(path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot read %s: %w", e.options.Display(path), disk.Cause(err))
 	}
-	e.read[path] = string(file.Text)
-	return e.read[path], nil
+	return string(file.Text), nil
 }
 
 // length counts the characters of a string too, as Terraform's does.

@@ -37,6 +37,8 @@ func (e *evaluator) protect(node hclsyntax.Node) {
 	case *hclsyntax.LiteralValueExpr:
 		if n.Val.Type() == cty.String && strings.Contains(n.Val.AsString(), "${") {
 			n.Val = cty.StringVal(markEscaped(n.Val.AsString()))
+		} else if n.Val.Type() == cty.Number && !e.spend(n.Range(), weight(n.Val)) {
+			n.Val = cty.DynamicVal
 		}
 	case *hclsyntax.BinaryOpExpr:
 		n.LHS, n.RHS = e.opaque(n.LHS, "an operator", operandSearch(n, n.RHS)), e.opaque(n.RHS, "an operator", operandSearch(n, n.LHS))
@@ -63,7 +65,6 @@ func (e *evaluator) protect(node hclsyntax.Node) {
 				n.Args[i] = e.opaque(argument, n.Name+"()", look)
 			}
 		}
-		e.protectCall(n)
 	}
 }
 
@@ -92,51 +93,6 @@ func (e *evaluator) opaque(expr hclsyntax.Expression, user string, find func(cty
 func (e *evaluator) lookedInside(at hcl.Range, user, reference string) {
 	e.fail(at, fmt.Sprintf("%s cannot look inside the reference %s", user, reference),
 		"A reference has no value until the server starts. It can be joined to text and put in lists and maps. For a value that is known now, use a variable.")
-}
-
-// metered counts a value towards the limit on work.
-func (e *evaluator) metered(expr hclsyntax.Expression) hclsyntax.Expression {
-	return &guard{expr, func(value cty.Value, _ *hcl.EvalContext) bool {
-		return e.spend(expr.Range(), weight(value))
-	}}
-}
-
-func (e *evaluator) spend(at hcl.Range, work int) bool {
-	if e.work <= maxWork && e.work+work > maxWork {
-		e.tooLarge(at)
-	}
-	e.work += work
-	return e.work <= maxWork
-}
-
-func (e *evaluator) tooLarge(at hcl.Range) {
-	e.fail(at, "this goes past the limit on the size of values",
-		fmt.Sprintf("Loops may take %d steps in all, and a value may have as many parts, nested %d deep. 32 bytes of text count as one.", maxWork, MaxDepth))
-}
-
-// weight is the size of a value, without what its items hold.
-func weight(value cty.Value) int {
-	switch plain, _ := value.Unmark(); {
-	case !plain.IsKnown() || plain.IsNull():
-		return 0
-	case plain.Type() == cty.String:
-		return len(plain.AsString()) / 32
-	case plain.CanIterateElements():
-		return plain.LengthInt()
-	}
-	return 0
-}
-
-// fits reports whether a whole value is within the limits. Locals that each use the last one
-// twice make a huge value out of a few lines, and share its memory until something walks it.
-func fits(value cty.Value) bool {
-	size := 0
-	for path, part := range cty.DeepValues(value) {
-		if size += weight(part); size > maxWork || len(path) > MaxDepth {
-			return false
-		}
-	}
-	return true
 }
 
 // distinctKeys refuses a map with a repeated key, of which hcl would keep the last in silence.

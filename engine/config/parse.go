@@ -120,8 +120,10 @@ func (c *Config) parse(file *File) []*hclsyntax.Body {
 	for _, p := range pieces {
 		if failed(p) {
 			c.partial = true
+			file.veil(p, nil)
 			c.report(firstOfEachLine(p.diags))
 		} else {
+			file.veil(p, p.body)
 			bodies = append(bodies, p.body)
 		}
 	}
@@ -148,6 +150,7 @@ func (c *Config) unreadable(file *File) bool {
 	fail := func(offset int, summary, detail string) bool {
 		at := hcl.Pos{Line: bytes.Count(file.Text[:offset], []byte("\n")) + 1, Byte: offset}
 		at.Column = utf8.RuneCount(file.Text[bytes.LastIndexByte(file.Text[:offset], '\n')+1:offset]) + 1
+		file.veil(&piece{text: file.Text}, nil)
 		c.fail(hcl.Range{Filename: file.Name, Start: at, End: at}, summary, detail)
 		return true
 	}

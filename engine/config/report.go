@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -88,14 +87,31 @@ func (c *Config) position(r hcl.Range) diag.Position {
 	before := bytes.TrimRight(text[max(0, start-200):start], "\n")
 	before = before[bytes.LastIndexByte(before, '\n')+1:]
 	excerpt, marks := c.options.Masker.Line(string(before), string(line), [2]int{at - start, min(len(line), max(at, r.End.Byte)-start)})
-	if name, _, ok := strings.Cut(excerpt, "="); ok && strings.HasSuffix(strings.TrimSpace(name), "default") && bytes.Contains(text, []byte("sensitive")) {
-		// The variable may not have parsed, so it is not known whether this is the sensitive one.
-		excerpt = name + "= " + mask.Hidden
-		marks = [2]int{min(marks[0], len(name)+2), len(excerpt)}
+	if i := slices.IndexFunc(file.veiled, func(v [2]int) bool { return v[0] <= start+len(line) && start < v[1] }); i >= 0 {
+		shown := min(len(line), max(0, file.veiled[i][0]-start))
+		excerpt, marks = string(line[:shown])+mask.Hidden, [2]int{min(at-start, shown), shown + len(mask.Hidden)}
 	}
 	from, to := max(0, marks[0]-reach), min(len(excerpt), marks[0]+reach)
 	p.Excerpt, p.Underline = excerpt[from:to], [2]int{marks[0] - from, min(marks[1], to) - from}
 	return p
+}
+
+// veil keeps the defaults of sensitive variables out of excerpts. body is nil for a piece that did not parse.
+func (f *File) veil(p *piece, body *hclsyntax.Body) {
+	if !bytes.Contains(p.text, []byte("sensitive")) {
+		return
+	}
+	if body == nil {
+		if i := bytes.Index(p.text, []byte("default")); i >= 0 {
+			f.veiled = append(f.veiled, [2]int{p.start.Byte + i + len("default "), p.start.Byte + len(p.text)})
+		}
+		return
+	}
+	for _, block := range body.Blocks {
+		if value := block.Body.Attributes["default"]; value != nil && block.Body.Attributes["sensitive"] != nil {
+			f.veiled = append(f.veiled, [2]int{value.Expr.Range().Start.Byte, value.Expr.Range().End.Byte})
+		}
+	}
 }
 
 // itemRange narrows an expression to one key or index, if it is written out there.

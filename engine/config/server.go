@@ -28,6 +28,7 @@ type kind struct {
 	attributes []string
 	where      string
 	err        error
+	reported   bool
 }
 
 // kindOf checks the structure of a block, and returns its provider, if it has one that can be had.
@@ -52,7 +53,8 @@ func (e *evaluator) kindOf(block *hclsyntax.Block, needed bool) *kind {
 	}
 	if k.err != nil {
 		var problems diag.List
-		if problems.Add(k.err); needed {
+		if problems.Add(k.err); needed && !k.reported {
+			k.reported = true
 			e.fail(block.LabelRanges[0], problems[0].Summary, problems[0].Detail)
 		}
 		return nil

@@ -177,6 +177,7 @@ func (e *evaluator) assignFile(path string) {
 func (e *evaluator) assignJSON(file *File) {
 	at := hcl.Range{Filename: file.Name}
 	values := e.standalone(&hclsyntax.FunctionCallExpr{Name: "jsondecode", NameRange: at, OpenParenRange: at, CloseParenRange: at, Args: []hclsyntax.Expression{
+		// The guard keeps the text from being read as HCL's, in which ${NAME} would be a reference.
 		&guard{&hclsyntax.LiteralValueExpr{SrcRange: at, Val: cty.StringVal(string(file.Text))}, func(cty.Value, *hcl.EvalContext) bool { return true }},
 	}})
 	if !values.IsKnown() {

@@ -114,6 +114,7 @@ func (l List) Sorted() List {
 
 // Suggest offers the choice that word is probably a misspelling of, or else lists the choices.
 func Suggest[S ~string](word string, choices []S) string {
+	word = word[:min(len(word), 100)]
 	best, least := "", max(2, len(word)/3)+1
 	names := make([]string, len(choices))
 	for i, choice := range choices {
@@ -121,7 +122,7 @@ func Suggest[S ~string](word string, choices []S) string {
 	}
 	slices.Sort(names)
 	for _, name := range names {
-		distance := levenshtein.Distance(strings.ToLower(word), strings.ToLower(name), levenshtein.NewParams().MaxCost(least))
+		distance := levenshtein.Distance(strings.ToLower(word), strings.ToLower(name), nil)
 		if len(word) > 2 && (strings.HasPrefix(name, word) || strings.HasPrefix(word, name)) {
 			distance = min(distance, 2)
 		}

@@ -1,5 +1,7 @@
 package document
 
+import "slices"
+
 // Node is a value together with its place in a file. The methods of a nil Node
 // describe a value that is not there.
 type Node struct {
@@ -33,6 +35,14 @@ func (n *Node) Members() []*Node {
 		}
 	}
 	return members
+}
+
+// Shadowed returns the members that do not count, because a later one has the same key.
+func (n *Node) Shadowed() []*Node {
+	if n == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(n.members), func(m *Node) bool { return !m.shadowed })
 }
 
 // Index returns an object's members by key.

@@ -33,6 +33,8 @@ type Text struct {
 	Foreign bool
 	// Private hides everything but references.
 	Private bool
+	// Also holds credentials that were found beside it, and are hidden here too.
+	Also []string
 }
 
 // Masker knows one run's secrets. Its zero value knows none, and still guesses.
@@ -46,8 +48,7 @@ type Masker struct {
 func (m *Masker) Secret(value string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	// Hiding a shorter one everywhere would garble all output, and so give it away.
-	if len(value) >= 4 && !slices.Contains(m.secrets, value) {
+	if !slices.Contains(m.secrets, value) {
 		m.secrets = append(m.secrets, value)
 	}
 }
@@ -65,9 +66,13 @@ func (m *Masker) Public(value string) {
 	}
 }
 
-// Credential reports whether a text seems to hold a credential in clear.
-func (m *Masker) Credential(t Text) bool {
-	return len(m.credentials(t, t.holed())) > 0
+// Credentials returns the parts of a text that seem to be credentials in clear.
+func (m *Masker) Credentials(t Text) []string {
+	var values []string
+	for _, s := range m.credentials(t, t.holed()) {
+		values = append(values, t.Value[s.start:s.end])
+	}
+	return values
 }
 
 func (t Text) holed() string {
@@ -121,7 +126,7 @@ func (m *Masker) Hide(t Text) string {
 			hidden = append(hidden, r.fallback())
 		}
 	}
-	return cover(t.Value, append(hidden, m.known(t.Value)...))
+	return cover(t.Value, slices.Concat(hidden, m.known(t.Value), occurrences(t.Value, t.Also)))
 }
 
 // onlyScheme reports whether a text is empty, or references with at most a word such as "Bearer" and punctuation.
@@ -140,9 +145,17 @@ func onlyScheme(holed string, references bool) bool {
 func (m *Masker) known(text string) []span {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
+	return occurrences(text, m.secrets)
+}
+
+// shortest is the length below which a secret is not searched for in other text.
+// Hiding it everywhere would garble all output, and so give it away.
+const shortest = 4
+
+func occurrences(text string, secrets []string) []span {
 	var found []span
-	for _, secret := range m.secrets {
-		for at := 0; ; {
+	for _, secret := range secrets {
+		for at := 0; len(secret) >= shortest; {
 			i := strings.Index(text[at:], secret)
 			if i < 0 {
 				break

@@ -37,7 +37,7 @@ func TestCredentials(t *testing.T) {
 		{"X", "postgres://${U}:abc@h", "postgres://${U}:*@h"}, {"X", "postgres://u:${P:-abc}@h", "postgres://u:${P:-*}@h"},
 	} {
 		m, in := &Masker{}, text(c[0], c[1])
-		if got, want := m.Hide(in), strings.ReplaceAll(c[2], "*", Hidden); got != want || !m.Credential(in) {
+		if got, want := m.Hide(in), strings.ReplaceAll(c[2], "*", Hidden); got != want || m.Credentials(in) == nil {
 			t.Errorf("%s = %q: got %q, want %q", c[0], c[1], got, want)
 		}
 	}
@@ -54,7 +54,7 @@ func TestHarmless(t *testing.T) {
 		{"", "--token-file=secrets.txt"}, {"", "Basic usage of this"}, {"clientId", "team-app"},
 	} {
 		m, in := &Masker{}, text(c[0], c[1])
-		if got := m.Hide(in); got != c[1] || m.Credential(in) {
+		if got := m.Hide(in); got != c[1] || m.Credentials(in) != nil {
 			t.Errorf("%s = %q became %q", c[0], c[1], got)
 		}
 	}
@@ -77,7 +77,7 @@ func TestKnownAndPublic(t *testing.T) {
 	if got := m.Message("a hunter22 b"); got != "a "+Hidden+" b" {
 		t.Errorf("got %q", got)
 	}
-	if m.Credential(text("Authorization", "Bearer demo")) || !m.Credential(text("Authorization", "Bearer demo2")) {
+	if m.Credentials(text("Authorization", "Bearer demo")) != nil || m.Credentials(text("Authorization", "Bearer demo2")) == nil {
 		t.Error("Public has to overrule the guess for its own value only")
 	}
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -42,12 +43,20 @@ func (l Lens) Hide(side, other Side) any {
 		})
 	}
 	sensitive := slices.Concat(side.Sensitive, other.Sensitive)
+	var credentials []string
+	for _, entry := range []any{side.Entry, other.Entry} {
+		document.Walk(entry, func(path document.Path, leaf any) {
+			if text, ok := l.Target.Text(path, leaf); ok && len(credentials) < 100 {
+				credentials = append(credentials, l.Masker.Credentials(text)...)
+			}
+		})
+	}
 	return document.Map(side.Entry, func(path document.Path, leaf any) any {
 		text, ok := l.Target.Text(path, leaf)
 		if !ok {
 			return leaf
 		}
-		text.Foreign = !side.Known && !open[text.Value]
+		text.Foreign, text.Also = !side.Known && !open[text.Value], credentials
 		text.Private = text.Foreign && client.Private(path)
 		if len(sensitive) > 0 {
 			name := path.String()
@@ -107,7 +116,9 @@ func leaves(entry, masked any) []leaf {
 		return nil
 	}
 	var out []leaf
-	document.Walk(entry, func(path document.Path, value any) { out = append(out, leaf{path: path.String(), value: value}) })
+	document.Walk(entry, func(path document.Path, value any) {
+		out = append(out, leaf{path: cmp.Or(path.String(), "."), value: value})
+	})
 	i := 0
 	document.Walk(masked, func(_ document.Path, shown any) {
 		if out[i].shown = shown; shown == nil {
@@ -122,7 +133,7 @@ func leaves(entry, masked any) []leaf {
 func (l Lens) Credentials(entry any) []document.Path {
 	var found []document.Path
 	document.Walk(entry, func(path document.Path, leaf any) {
-		if text, ok := l.Target.Text(path, leaf); ok && l.Masker.Credential(text) {
+		if text, ok := l.Target.Text(path, leaf); ok && l.Masker.Credentials(text) != nil {
 			found = append(found, slices.Clone(path))
 		}
 	})

@@ -97,6 +97,17 @@ func (l *Lock) Digests(file string) map[string]string {
 	return l.files[file]
 }
 
+// DigestsIn returns a file's digests from the text of another version of the lock, or none if that cannot be read.
+func DigestsIn(data []byte, file string) map[string]string {
+	digests := map[string]string{}
+	if doc, err := document.Parse(document.JSONC, data); err == nil {
+		for _, entry := range doc.Root.At("files", file).Members() {
+			digests[entry.Key], _ = entry.Value().(string)
+		}
+	}
+	return digests
+}
+
 // Set records an entry's digest, or with "" removes its claim.
 func (l *Lock) Set(file, name, digest string) {
 	if l.files[file][name] == digest {

@@ -1,15 +1,17 @@
-// Package repo answers questions about a git checkout from its files. It never runs git,
+// Package repo answers questions about a git checkout from its files. Only Versions runs git,
 // which a repository's own settings can make run other programs.
 package repo
 
 import (
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/format/config"
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 	"github.com/go-git/go-git/v5/plumbing/format/index"
 
 	"github.com/mcpform/mcpform/engine/disk"
@@ -118,4 +120,39 @@ func Tracks(path string) bool {
 	name, _ := disk.Within(c.Root, path)
 	_, err = staged.Entry(name)
 	return err == nil
+}
+
+// Ignores reports whether git ignores a file of the checkout by the repository's rules, and does not track it anyway.
+func (c Checkout) Ignores(path string) bool {
+	name, inside := disk.Within(c.Root, path)
+	if c.gitDir == "" || !inside {
+		return false
+	}
+	var patterns []gitignore.Pattern
+	read := func(file string, domain []string) {
+		data, _ := os.ReadFile(file)
+		for line := range strings.Lines(string(data)) {
+			if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
+				patterns = append(patterns, gitignore.ParsePattern(line, domain))
+			}
+		}
+	}
+	read(filepath.Join(c.commonDir, "info", "exclude"), nil)
+	parts := strings.Split(name, "/")
+	for i := range parts {
+		read(filepath.Join(c.Root, filepath.Join(parts[:i]...), ".gitignore"), parts[:i])
+	}
+	return gitignore.NewMatcher(patterns).Match(parts, false) && !Tracks(path)
+}
+
+// Versions returns a file as it is on each side of the merge, rebase or cherry-pick that is under way.
+// It runs git, so it is not for commands that only look.
+func Versions(path string) (versions [][]byte) {
+	for _, side := range []string{"HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD"} {
+		git := exec.Command("git", "-C", filepath.Dir(path), "cat-file", "blob", side+":./"+filepath.Base(path))
+		if data, err := git.Output(); err == nil {
+			versions = append(versions, data)
+		}
+	}
+	return versions
 }

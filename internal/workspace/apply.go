@@ -51,12 +51,17 @@ func (w *Workspace) Destroy(selection engine.Selection, approval Approval) (*Res
 // carryOut gets a plan approved, and applies it. The lock is not held while a person
 // thinks, so after a yes the plan is made again, and has to come out the same.
 func (w *Workspace) carryOut(makePlan func() (*engine.Plan, error), approval Approval) (*Result, error) {
-	var approved []engine.Fingerprint
-	if approval.Ask != nil {
-		p, err := makePlan()
-		if err != nil {
+	var p *engine.Plan
+	var err error
+	// A first run plans before it takes the lock, so that one that fails leaves not even a state folder.
+	first := w.engine.Unused()
+	if approval.Ask != nil || first {
+		if p, err = makePlan(); err != nil {
 			return nil, err
 		}
+	}
+	var approved []engine.Fingerprint
+	if approval.Ask != nil {
 		if approval.Show(p.Plan); !p.Empty() {
 			if err := approval.Ask(); err != nil {
 				return nil, err
@@ -69,7 +74,9 @@ func (w *Workspace) carryOut(makePlan func() (*engine.Plan, error), approval App
 		return nil, err
 	}
 	defer unlock()
-	p, err := makePlan()
+	if approval.Ask != nil || !first || !w.engine.Unused() {
+		p, err = makePlan()
+	}
 	switch {
 	case err != nil:
 		return nil, err

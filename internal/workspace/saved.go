@@ -64,8 +64,8 @@ func (w *Workspace) SavePlan(r Request, path string) (*engine.Plan, error) {
 }
 
 func decodeSaved(path string, data []byte, saved *savedPlan) error {
-	if err := record.Decode(filepath.Base(path), data, savedVersion, saved); err != nil || saved.Approved != nil {
-		return err
+	if json.Unmarshal(data, saved) == nil && saved.Approved != nil || saved.FormatVersion > savedVersion {
+		return record.CheckVersion(filepath.Base(path), saved.FormatVersion, savedVersion)
 	}
 	return diag.New(filepath.Base(path)+" is not a saved plan", "Make one with mcpform plan --out FILE.")
 }
@@ -98,7 +98,7 @@ func (w *Workspace) ApplySaved(path string, r Request, approval Approval) (*Resu
 		advice = fmt.Sprintf("A saved plan holds no values, so give --var for %s again, as you did to plan.\n%s", strings.Join(saved.Vars, ", "), advice)
 	}
 	saved.Request.Vars, saved.VarFiles = r.Vars, append(saved.VarFiles, r.VarFiles...)
-	saved.Committed, approval.Ask = false, nil
+	approval.Ask = nil
 	return w.carryOut(func() (*engine.Plan, error) {
 		p, err := w.Plan(saved.Request)
 		if err == nil && !slices.Equal(saved.Approved, p.Fingerprints()) {
