@@ -41,3 +41,23 @@ func TestResolveKeepsWhatBothBranchesAdded(t *testing.T) {
 	p.mcpform("destroy", "-y").exits(0)
 	same(t, "entries after destroy", unmanaged, p.found())
 }
+
+// The claim's removal merges cleanly, so only .mcp.json has markers, and one of its sides still has the entry.
+func TestResolveDoesNotBringBackADeletedServer(t *testing.T) {
+	p := newMachine(t).newProject("shop")
+	kept, unmanaged := servers{{"project", "z"}: "ours"}, servers{{"project", "c"}: unmanagedCommand}
+	p.declare(kept.with(servers{{"project", "b"}: "ours"}))
+	p.apply()
+	p.commit()
+	p.git("switch", "-c", "topic")
+	p.declare(kept)
+	p.apply()
+	p.commit()
+	p.git("switch", "main")
+	p.byHand(unmanaged)
+	p.commit()
+	p.start("git", "merge", "topic").exits(1)
+	same(t, "conflicts", []string{".mcp.json"}, p.conflicts())
+	p.apply("--resolve")
+	same(t, "entries", kept.with(unmanaged), p.found())
+}
