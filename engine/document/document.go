@@ -17,6 +17,8 @@ const (
 	JSON Syntax = "JSON"
 	// JSONC is JSON with comments and trailing commas.
 	JSONC Syntax = "JSONC"
+	TOML  Syntax = "TOML"
+	YAML  Syntax = "YAML"
 )
 
 // MaxDepth is how deep the values that are read may nest.
@@ -39,8 +41,8 @@ type Document struct {
 
 // editor is what differs between syntaxes.
 type editor interface {
-	// splices returns the changes of bytes that carry out a patch.
-	splices(p *patch) ([]splice, error)
+	// splices returns the changes of bytes that carry out the patches, of which an object's comes before its members'.
+	splices(patches []*patch) ([]splice, error)
 	// unread returns splices that cut out what was not read, to spare a large file a second scan.
 	unread() []splice
 }
@@ -61,14 +63,24 @@ func faultAt(offset int, format string, args ...any) *Error {
 	return &Error{offset: offset, Reason: fmt.Sprintf(format, args...)}
 }
 
+func tooDeep(offset int) *Error {
+	return faultAt(offset, "it nests deeper than the limit of %d", MaxDepth)
+}
+
 // Parse checks a whole file, and reads the values at the given paths of keys, or all of it if there are none.
+// TOML and YAML are always read whole.
 func Parse(syntax Syntax, data []byte, paths ...[]string) (*Document, error) {
 	d := &Document{data: data, syntax: syntax, paths: paths}
 	start := len(data) - len(bytes.TrimPrefix(data, []byte(BOM)))
 	var err error
-	if bytes.IndexByte(data[:min(len(data), 4)], 0) >= 0 {
+	switch {
+	case bytes.IndexByte(data[:min(len(data), 4)], 0) >= 0:
 		err = faultAt(0, "it is UTF-16 or binary, and has to be saved as UTF-8")
-	} else {
+	case syntax == TOML:
+		d.Root, d.editor, err = parseTOML(data, start)
+	case syntax == YAML:
+		d.Root, d.editor, err = parseYAML(data, start)
+	default:
 		d.Root, d.editor, err = parseJSON(data, start, syntax == JSONC, selectPaths(paths))
 	}
 	if err != nil {

@@ -28,16 +28,9 @@ func (d *Document) Edit(edits []Edit) ([][]byte, error) {
 	if err := tree.patch(d.Root, &patches); err != nil {
 		return nil, d.locate(err)
 	}
-	var splices []splice
-	for _, p := range patches {
-		if len(p.remove)+len(p.replace)+len(p.add) == 0 {
-			continue
-		}
-		more, err := d.editor.splices(p)
-		if err != nil {
-			return nil, d.locate(err)
-		}
-		splices = append(splices, more...)
+	splices, err := d.editor.splices(slices.DeleteFunc(patches, func(p *patch) bool { return len(p.remove)+len(p.replace)+len(p.add) == 0 }))
+	if err != nil {
+		return nil, d.locate(err)
 	}
 	edited, err := Parse(d.syntax, bytes.Join(cut(d.data, append(d.editor.unread(), splices...)), nil), d.paths...)
 	if err != nil || !Equal(tree.tidy(edited.Root.Value()), tree.tidy(tree.apply(d.Root.Value()))) {

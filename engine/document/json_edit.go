@@ -38,14 +38,22 @@ func (e *jsonEditor) unread() []splice {
 	return splices
 }
 
-func (e *jsonEditor) splices(p *patch) ([]splice, error) {
+func (e *jsonEditor) splices(patches []*patch) ([]splice, error) {
+	var out []splice
+	for _, p := range patches {
+		out = append(out, e.object(p)...)
+	}
+	return out, nil
+}
+
+func (e *jsonEditor) object(p *patch) []splice {
 	n := p.node
 	if n.start == n.end { // The file is empty, or all comments.
 		text := string(e.style.append(nil, p.add[0], "")) + e.style.eol
-		return []splice{{n.end, n.end, e.endLine(n.end) + text}}, nil
+		return []splice{{n.end, n.end, e.endLine(n.end) + text}}
 	}
 	if len(n.members) == 0 {
-		return e.fill(n, p.add[0]), nil
+		return e.fill(n, p.add[0])
 	}
 	last := len(n.members) - 1
 	trailing := e.commaAfter(n.members[last]) >= 0
@@ -80,9 +88,9 @@ func (e *jsonEditor) splices(p *patch) ([]splice, error) {
 		}
 	}
 	if empty && e.onlySpaceLeft(n, out) {
-		return []splice{{n.start, n.end, "{}"}}, nil
+		return []splice{{n.start, n.end, "{}"}}
 	}
-	return out, nil
+	return out
 }
 
 func (e *jsonEditor) onlySpaceLeft(n *Node, splices []splice) bool {

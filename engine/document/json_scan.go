@@ -70,7 +70,7 @@ func (s *scanner) value(n *Node, want selection) error {
 	}
 	n.start = s.offset() - 1
 	if s.decoder.StackDepth() > MaxDepth {
-		return faultAt(n.start, "it nests deeper than the limit of %d", MaxDepth)
+		return tooDeep(n.start)
 	}
 	read := s.items
 	if kind == '{' {
@@ -160,7 +160,7 @@ func (s *scanner) explain(err error) error {
 	case !ok:
 		return err
 	case len(syntactic.JSONPointer) > 2*MaxDepth && bytes.Count([]byte(syntactic.JSONPointer), []byte("/")) > MaxDepth:
-		return faultAt(s.base+int(syntactic.ByteOffset), "it nests deeper than the limit of %d", MaxDepth)
+		return tooDeep(s.base + int(syntactic.ByteOffset))
 	}
 	return s.unexpected(s.base + int(syntactic.ByteOffset))
 }

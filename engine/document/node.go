@@ -17,6 +17,8 @@ type Node struct {
 	scalar     any  // the value, unless it is an object
 	shadowed   bool // a later member has the same key
 	skipped    bool // a run of members that nobody asked for
+	borrowed   bool // the value is written elsewhere, and comes through an alias or a merge key
+	inherited  bool // a merge key supplies this key, so removing it would not make it go
 	start, end int  // the value's bytes
 }
 

@@ -1,6 +1,9 @@
 package document
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // source is a file's text, with the questions about lines that every editor asks.
 type source []byte
@@ -56,4 +59,27 @@ func (s source) endLine(at int) string {
 		return ""
 	}
 	return s.eol()
+}
+
+// nextLine returns where the line after an offset starts.
+func (s source) nextLine(at int) int {
+	if i := bytes.IndexByte(s[at:], '\n'); i >= 0 {
+		return at + i + 1
+	}
+	return len(s)
+}
+
+// oneOf reports whether the byte at an offset is one of a set.
+func (s source) oneOf(at int, set string) bool {
+	return at < len(s) && strings.IndexByte(set, s[at]) >= 0
+}
+
+// skipSpace passes over white space and comments that start with #.
+func (s source) skipSpace(at int) int {
+	for ; s.oneOf(at, " \t\r\n#"); at++ {
+		if s[at] == '#' {
+			at = s.nextLine(at) - 1
+		}
+	}
+	return at
 }
