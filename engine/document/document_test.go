@@ -150,3 +150,36 @@ func TestResolve(t *testing.T) {
 		}
 	}
 }
+
+func testValues(t *testing.T, syntax Syntax, text, want string) {
+	t.Helper()
+	doc, err := Parse(syntax, []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := Compact(doc.Root.Value()); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func testFaults(t *testing.T, syntax Syntax, faults map[string]string) {
+	t.Helper()
+	for text, want := range faults {
+		_, err := Parse(syntax, []byte(text))
+		fault, ok := errors.AsType[*Error](err)
+		if !ok || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") || fault.Conflict != strings.Contains(want, "conflict") {
+			t.Errorf("%.40q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func testRefusal(t *testing.T, syntax Syntax, text string, e Edit, want string) {
+	t.Helper()
+	doc, err := Parse(syntax, []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := doc.Edit([]Edit{e}); err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("%.40q: got %v, want %q", text, err, want)
+	}
+}

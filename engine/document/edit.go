@@ -119,16 +119,19 @@ type patch struct {
 	replace map[*Node]any
 	// add holds the new members by the index of the old one that they go before.
 	add map[int]Object
+	// table holds the edits if the object is a table, or on the way to one, and not part of an entry.
+	table *branch
 }
 
 func newPatch(node *Node, patches *[]*patch) *patch {
-	p := &patch{node, map[*Node]bool{}, map[*Node]any{}, map[int]Object{}}
+	p := &patch{node, map[*Node]bool{}, map[*Node]any{}, map[int]Object{}, nil}
 	*patches = append(*patches, p)
 	return p
 }
 
 func (b *branch) patch(node *Node, patches *[]*patch) error {
 	p, index := newPatch(node, patches), node.Index()
+	p.table = b
 	slot := 0
 	for _, name := range slices.Sorted(maps.Keys(b.entries)) {
 		switch e, old := b.entries[name], index[name]; {
@@ -177,7 +180,8 @@ func (p *patch) set(old *Node, value any, patches *[]*patch) {
 		return
 	}
 	object, ok := value.(Object)
-	if !ok || !old.object || slices.ContainsFunc(old.members, func(m *Node) bool { return m.Repeated }) {
+	stuck := func(m *Node) bool { return m.Repeated || m.inherited && !object.Has(m.Key) }
+	if !ok || !old.object || old.borrowed || slices.ContainsFunc(old.members, stuck) {
 		p.replace[old] = value
 		return
 	}

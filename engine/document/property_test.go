@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -190,3 +191,19 @@ func fuzz(f *testing.F, syntax Syntax, table []string, samples string) {
 
 func FuzzJSON(f *testing.F)  { fuzz(f, JSON, servers, "claude/*") }
 func FuzzJSONC(f *testing.F) { fuzz(f, JSONC, servers, "*/*.json*") }
+
+// saved gives a file the line ends, byte-order mark and ending of some editor.
+func (w *written) saved(t *rapid.T) *written {
+	if rapid.Bool().Draw(t, "no final line end") {
+		w.text = strings.TrimRight(w.text, "\n")
+	}
+	w.text = rapid.SampledFrom([]string{"", BOM}).Draw(t, "BOM") + w.text
+	eol := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "eol")
+	w.text = strings.ReplaceAll(w.text, "\n", eol)
+	for _, texts := range append(slices.Collect(maps.Values(w.entries)), w.outside) {
+		for i := range texts {
+			texts[i] = strings.ReplaceAll(texts[i], "\n", eol)
+		}
+	}
+	return w
+}

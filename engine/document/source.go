@@ -69,6 +69,36 @@ func (s source) nextLine(at int) int {
 	return len(s)
 }
 
+// lineStart returns where the line that holds an offset starts, which is after any byte-order mark.
+func (s source) lineStart(at int) int {
+	start := bytes.LastIndexByte(s[:at], '\n') + 1
+	if start == 0 && bytes.HasPrefix(s, []byte(BOM)) {
+		return len(BOM)
+	}
+	return start
+}
+
+// margin returns the indentation of the line that holds an offset.
+func (s source) margin(at int) string {
+	start := s.lineStart(at)
+	return string(s[start:s.skipBlanks(start)])
+}
+
+// blankAt reports whether there is a line at an offset, with nothing on it.
+func (s source) blankAt(line int) bool { return s.breakAt(s.skipBlanks(line)) }
+
+// blankBefore reports whether the line before the one that starts at an offset is blank.
+func (s source) blankBefore(line int) bool {
+	return line > s.lineStart(0) && s.blankAt(s.lineStart(line-1))
+}
+
+// terminated returns the text with a line end after its last line, so that it can be edited in whole lines,
+// and the line end if it had to be added.
+func (s source) terminated() (source, string) {
+	added := s.endLine(len(s))
+	return append(s[:len(s):len(s)], added...), added
+}
+
 // oneOf reports whether the byte at an offset is one of a set.
 func (s source) oneOf(at int, set string) bool {
 	return at < len(s) && strings.IndexByte(set, s[at]) >= 0

@@ -87,7 +87,7 @@ func parseTOML(data []byte, start int) (*Node, editor, error) {
 		}
 		s.lists[i].scalar = items
 	}
-	return &root.Node, &tomlEditor{source: data, root: root, nodes: s.nodes, last: s.section}, nil
+	return &root.Node, &tomlEditor{source: data, root: root, nodes: s.nodes}, nil
 }
 
 func (s *tomlScanner) span(n *unstable.Node) (start, end int) {
