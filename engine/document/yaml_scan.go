@@ -44,7 +44,12 @@ func parseYAML(data []byte, start int) (*Node, editor, error) {
 	if at := s.unreadable(); at >= 0 {
 		return nil, nil, faultAt(at, "it holds a control character, or text that is not UTF-8")
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(data[start:]))
+	text := data[start:]
+	if at := s.skipSpace(start); bytes.HasPrefix(data[at:], []byte("%YAML 1.2")) { // The library reads 1.2, but refuses the directive.
+		text = bytes.Clone(text)
+		copy(text[at-start:], "%YAML 1.1")
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	root := &yamlNode{}
 	for first := true; ; first = false {
 		var file yaml.Node

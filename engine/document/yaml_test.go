@@ -16,6 +16,7 @@ func TestYAMLLayout(t *testing.T) {
 	testLayouts(t, YAML, extensions, []layoutCase{
 		{"new file", "", `{"a":{"args":["-y","3.10","no","a: b","\n",{"k":1,"l":[]}],"e":{},"z":null}}`, head + "  a:\n    args:\n    - -y\n    - '3.10'\n    - 'no'\n    - 'a: b'\n    - \"\\n\"\n    - k: 1\n      l: []\n    e: {}\n    z: null\n"},
 		{"only a marker", "# hi\n---", `{"a":{"x":1}}`, "# hi\n---\n" + head + "  a:\n    x: 1"},
+		{"directive", "%YAML 1.2\n---\n" + head, `{"a":{"x":1}}`, "%YAML 1.2\n---\n" + head + a},
 		{"empty root", "{}\n", `{"a":{"x":1}}`, head + a},
 		{"BOM and CRLF", BOM + "k:\r\n    l:\r\n      - 1\r\n", `{"a":[1]}`, BOM + "k:\r\n    l:\r\n      - 1\r\nextensions:\r\n    a:\r\n      - 1\r\n"},
 		{"nothing", "extensions: # none\nk: 1\n", `{"a":{"x":1}}`, "extensions: # none\n" + a + "k: 1\n"},
