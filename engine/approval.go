@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/plan"
 )
@@ -20,7 +23,10 @@ func (p *Plan) Fingerprints() []Fingerprint {
 	for _, st := range p.steps {
 		if t, c := st.target, st.change; c != nil {
 			after, _ := st.After.Content.Get().(document.Object)
-			declared := after.Without(t.Kept(st.Before.Content.Get(), after)...)
+			// Of the fields that a client adds by itself, only those count that the change is about.
+			declared := slices.DeleteFunc(slices.Clone(after), func(m document.Member) bool {
+				return !slices.ContainsFunc(c.Fields, func(f plan.Field) bool { return strings.HasPrefix(f.Path, m.Key) })
+			})
 			digest := p.book.key.Digest([]any{t.Key(), c.Reason, t.Normal(st.Before.Content.Get(), declared), t.Normal(st.After.Content.Get(), declared)})
 			prints = append(prints, Fingerprint{c.Action, c.Server, c.Target, digest})
 		}

@@ -47,7 +47,7 @@ func (s *Survey) Snapshot(clients []string, reason string) (*backup.Backup, erro
 	b := &backup.Backup{Time: time.Now().UTC().Truncate(time.Second), Reason: reason, User: s.User, Dir: s.Dir, Global: s.Global, Snapshot: true}
 	var files []*file
 	for _, t := range s.targets {
-		if t.Role == client.Stray || t.ReadBy(clients) == nil && !book.involved(t) {
+		if t.Role == client.Stray || !t.Serves(clients) && !book.involved(t) {
 			continue
 		}
 		table, err := s.table(t)

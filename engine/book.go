@@ -9,6 +9,7 @@ import (
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/disk"
+	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/engine/record"
 	"github.com/mcpform/mcpform/schema"
 )
@@ -31,7 +32,7 @@ func (s *Survey) openBook() (b *book, err error) {
 		if !s.Checkout.Holds(path) {
 			return nil, diag.At(diag.Position{File: record.LockName}, record.LockName+" links to a file outside the repository", "Put the file itself in the repository.")
 		}
-		if b.lock, err = record.ReadLock(path, s.Clients.ProjectFiles(), s.Resolve); err != nil {
+		if b.lock, err = record.ReadLock(path, s.Engine.Clients.ProjectFiles(), s.Resolve); err != nil {
 			return nil, err
 		}
 	}
@@ -109,6 +110,14 @@ func (b *book) involved(t *client.Target) bool {
 	return len(b.lock.Digests(b.lockName(t))) > 0
 }
 
+// newClaim returns a claim of this configuration's, without its digest.
+func (b *book) newClaim(committed bool) record.Claim {
+	if committed {
+		return record.Claim{Committed: true}
+	}
+	return record.Claim{Owner: b.owner(), Dir: b.Dir}
+}
+
 func (b *book) digest(normal any, committed bool) string {
 	if committed {
 		return record.Digest(normal)
@@ -128,6 +137,11 @@ type standing struct {
 	sensitive        []string
 }
 
+// side returns an entry's normal form with what its standing says of its values.
+func (s standing) side(normal any) plan.Side {
+	return plan.Side{Entry: normal, Known: s.known, Edited: s.mine != nil && !s.known, Sensitive: s.sensitive}
+}
+
 // standing judges an entry by its claims, and by those in the journal. found is its plain normal form, or nil.
 func (b *book) standing(claims, journal []record.Claim, found any) (s standing) {
 	matches := func(c record.Claim) bool { return found != nil && c.Digest == b.digest(found, c.Committed) }
@@ -137,7 +151,7 @@ func (b *book) standing(claims, journal []record.Claim, found any) (s standing) 
 		switch {
 		case b.mine(c):
 			if s.mine == nil || written {
-				s.mine, s.asWritten = &c, written
+				s.mine, s.asWritten = &c, written || c.Digest == record.Imported
 			}
 		case b.lapsed(c):
 		case c.Lost:

@@ -33,13 +33,14 @@ type Options struct {
 	OS, User    string
 	Version     string
 	LookupEnv   func(string) (string, bool)
+	// Clients is nil for the built-in ones.
+	Clients client.Table
 }
 
 // Engine serves one configuration.
 type Engine struct {
 	Options
 	Checkout repo.Checkout
-	Clients  client.Table
 	Masker   *mask.Masker
 	Backups  backup.Store
 
@@ -51,8 +52,11 @@ type Engine struct {
 // New returns an engine. It reads no configuration yet.
 func New(options Options) *Engine {
 	e := &Engine{
-		Options: options, Checkout: repo.Find(options.Dir), Clients: client.Builtin(), Masker: &mask.Masker{},
+		Options: options, Checkout: repo.Find(options.Dir), Masker: &mask.Masker{},
 		Backups: backup.Store(filepath.Join(options.State, "backups")),
+	}
+	if e.Clients == nil {
+		e.Clients = client.Builtin()
 	}
 	e.machine = client.Machine{OS: e.OS, Home: e.Home, Start: e.Start, Getenv: func(name string) string { v, _ := e.LookupEnv(name); return v }}
 	if !e.Global {

@@ -42,7 +42,8 @@ type Shadow struct {
 }
 
 // Inventory lists every entry that some clients read here, by name, the winning one first.
-func (s *Survey) Inventory(clients []string) ([]*Listing, diag.List) {
+// What d declares helps to mask what has been edited.
+func (s *Survey) Inventory(clients []string, d *Desired) ([]*Listing, diag.List) {
 	var diags diag.List
 	b, err := s.book()
 	if diags.Add(err); err != nil {
@@ -55,13 +56,17 @@ func (s *Survey) Inventory(clients []string) ([]*Listing, diag.List) {
 		state  client.State
 	}
 	seen := map[identity]*Listing{}
-	for _, c := range s.Clients {
+	for _, c := range s.Engine.Clients {
+		if !slices.Contains(clients, c.Name) {
+			continue
+		}
 		winners := map[string]*Listing{}
 		var gate client.Gate
-		for _, t := range s.layers(c, b, slices.Contains(clients, c.Name)) {
+		for _, t := range s.layers(c) {
 			table, err := s.table(t)
 			if diags.Add(err); err != nil {
-				if !slices.Contains(s.targets, t) { // Another project's file is no reason to fail.
+				// A file that is not this configuration's business is no reason to fail.
+				if !slices.Contains(s.targets, t) || !t.Serves(d.Clients) {
 					diags[len(diags)-1].Severity = diag.Warning
 				}
 				continue
@@ -71,7 +76,10 @@ func (s *Survey) Inventory(clients []string) ([]*Listing, diag.List) {
 			}
 			claims := b.claims(t)
 			for _, node := range table.Members() {
-				l := s.listing(t, node, b.standing(claims[node.Key], b.journal.Claims(t.Place)[node.Key], t.Normal(node.Value(), nil)))
+				if t.Shape().Builtin(node.Value()) && node.At("url") == nil {
+					continue
+				}
+				l := s.listing(t, node, d.entries[t][node.Key], b.standing(claims[node.Key], b.journal.Claims(t.Place)[node.Key], t.Normal(node.Value(), nil)))
 				l.State, l.Reason = verdict(c, t, gate, node)
 				winner := winners[l.Name]
 				// Approval goes by name, so what waits for it still hides the same name in its own scope.
@@ -99,23 +107,24 @@ func (s *Survey) Inventory(clients []string) ([]*Listing, diag.List) {
 }
 
 func verdict(c *client.Client, t *client.Target, gate client.Gate, node *document.Node) (client.State, string) {
-	shape := t.Readers[slices.IndexFunc(t.Readers, func(r client.Reading) bool { return r.Client == c })].Shape
+	shape := t.Reading(c.Name).Shape
 	if reason := shape.Invalid(node.Key, node.Value()); reason != "" {
-		return client.Invalid, reason
+		return client.Invalid, c.Title + " skips it, since " + reason
 	}
 	return gate(t.Scope, node.Key, node.Value().(document.Object))
 }
 
-// layers returns the targets that a client reads here, the winning one first. A client that
-// is not listed counts only where the configuration has written for it.
-func (s *Survey) layers(c *client.Client, b *book, listed bool) []*client.Target {
+// layers returns the targets that a client reads here, the winning one first.
+func (s *Survey) layers(c *client.Client) []*client.Target {
 	var layers []*client.Target
 	for _, scope := range schema.Scopes {
 		own := slices.DeleteFunc(slices.Clone(s.targets), func(t *client.Target) bool {
-			return t.Scope != scope || t.Role != client.Primary || t.ReadBy([]string{c.Name}) == nil || !listed && (t.Client != c.Name || !b.involved(t))
+			return !s.selected(t) || t.Scope != scope || t.Role != client.Primary && t.Role != client.Sibling || t.Reading(c.Name) == nil
 		})
+		// A client's own file wins over one that it reads as a guest.
+		slices.SortStableFunc(own, func(a, b *client.Target) int { return cmp.Compare(guest(a, c), guest(b, c)) })
 		further := c.Layers(s.machine)
-		if scope != schema.Project || !listed || s.Global || further == nil {
+		if scope != schema.Project || s.Global || further == nil {
 			layers = append(layers, own...)
 			continue
 		}
@@ -124,19 +133,29 @@ func (s *Survey) layers(c *client.Client, b *book, listed bool) []*client.Target
 				t = own[i]
 			}
 			layers = append(layers, t)
-			s.file(t.File, t.Location)
+			s.file(t.File, t.Resolved(), t.Location)
 		}
 	}
 	return layers
 }
 
-func (s *Survey) listing(t *client.Target, node *document.Node, standing standing) *Listing {
+func guest(t *client.Target, c *client.Client) int {
+	if t.Reading(c.Name).Guest {
+		return 1
+	}
+	return 0
+}
+
+func (s *Survey) listing(t *client.Target, node *document.Node, w *wanted, standing standing) *Listing {
 	l := &Listing{Name: node.Key, Scope: t.Scope, Target: s.DisplayPlace(t.Place), Managed: standing.mine != nil && !standing.mine.Lost, Hides: []Shadow{}}
 	if len(standing.rivals) > 0 && !l.Managed {
 		l.Owner = s.Display(standing.rivals[0].Dir)
 	}
-	side := plan.Side{Entry: t.Normal(node.Value(), nil), Known: standing.known, Sensitive: standing.sensitive}
-	l.Entry = plan.Lens{Masker: s.Masker, Target: t}.Hide(side, plan.Side{})
+	var declared plan.Side
+	if w != nil {
+		declared = plan.Side{Entry: t.Normal(w.entry, nil), Known: true, Sensitive: w.sensitive}
+	}
+	l.Entry = plan.Lens{Masker: s.Masker, Target: t}.Hide(standing.side(t.Normal(node.Value(), nil)), declared)
 	l.Transport, l.Summary = t.Summary(l.Entry)
 	if note := relativeProgram(t, l.Entry); note != "" {
 		l.Warnings = append(l.Warnings, note)

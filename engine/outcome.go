@@ -48,7 +48,7 @@ func (p *Plan) Outcome(backup string) *Outcome {
 				continue
 			}
 			if gates[name] == nil {
-				gates[name] = s.Clients.Find(name).Gate(s.machine, s.peek)
+				gates[name] = s.Engine.Clients.Find(name).Gate(s.machine, s.peek)
 			}
 			if state, _ := gates[name](st.target.Scope, st.Name, entry); state == client.Pending {
 				out.Approve[name] = append(out.Approve[name], st.Name)

@@ -11,6 +11,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/mcpform/mcpform/engine/backup"
+	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/schema"
@@ -50,14 +51,21 @@ func onePiece(data []byte) [][]byte {
 // edit works out the new content of each client's file that changes.
 func (p *Plan) edit() error {
 	s := p.survey
+	byFile := map[*file][]*step{}
+	for _, st := range p.steps {
+		if f := s.files[st.target.File]; st.writes() {
+			byFile[f] = append(byFile[f], st)
+		}
+	}
+	var tasks []func() error
 	for _, t := range s.targets {
 		f := s.files[t.File]
 		if t != f.targets[0] {
 			continue
 		}
-		steps := slices.DeleteFunc(slices.Clone(p.steps), func(st *step) bool { return s.files[st.target.File] != f || !st.writes() })
+		steps := byFile[f]
 		data, whole := p.whole[f]
-		resolved := slices.Contains(p.Resolved, s.name(f))
+		resolved := len(p.Resolved) > 0 && slices.Contains(p.Resolved, s.name(f))
 		if len(steps) == 0 && !whole && !resolved {
 			continue
 		}
@@ -66,31 +74,35 @@ func (p *Plan) edit() error {
 			mode = 0o644
 		}
 		o := &output{name: s.name(f), stored: f.stored, pieces: onePiece(data), mode: mode, file: f, steps: steps, whole: whole || resolved}
-		if !whole {
-			var err error
-			if o.pieces, err = f.doc.Edit(edits(steps, false)); err != nil {
-				return s.fault(f, "edit", err, "Nothing has been written.")
-			}
+		if p.outputs = append(p.outputs, o); !whole {
+			tasks = append(tasks, func() (err error) {
+				if o.pieces, err = f.doc.Edit(edits(f.doc, steps, false)); err != nil {
+					return s.fault(f, "edit", err, "Nothing has been written.")
+				}
+				return nil
+			})
 		}
-		p.outputs = append(p.outputs, o)
 	}
-	return nil
+	return together(tasks)
 }
 
 func holdsSensitive(st *step) bool {
 	return len(st.After.Claims) > 0 && len(st.After.Claims[0].Sensitive) > 0
 }
 
-func edits(steps []*step, undo bool) []document.Edit {
-	list := make([]document.Edit, len(steps))
-	for i, st := range steps {
+func edits(doc *document.Document, steps []*step, undo bool) (all []document.Edit) {
+	byTarget := map[*client.Target][]document.Edit{}
+	for _, st := range steps {
 		content := st.After.Content
 		if undo {
 			content = st.Before.Content
 		}
-		list[i] = document.Edit{Table: st.target.Table, Name: st.Name, Value: content.Get(), Remove: content == nil}
+		byTarget[st.target] = append(byTarget[st.target], document.Edit{Table: st.target.Table, Name: st.Name, Value: content.Get(), Remove: content == nil})
 	}
-	return list
+	for t, list := range byTarget {
+		all = append(all, t.Edits(doc, list)...)
+	}
+	return all
 }
 
 func checksum(pieces ...[]byte) string {
@@ -167,7 +179,7 @@ func (o *output) redo(undo bool) (err error) {
 	for _, st := range o.steps {
 		key := st.target.Key()
 		if tables[key] == nil {
-			table, err := o.file.doc.Table(st.target.Table)
+			table, err := st.target.Read(o.file.doc)
 			if err != nil {
 				return errChanged
 			}
@@ -181,7 +193,7 @@ func (o *output) redo(undo bool) (err error) {
 			return errChanged
 		}
 	}
-	if o.pieces, err = o.file.doc.Edit(edits(o.steps, undo)); err != nil {
+	if o.pieces, err = o.file.doc.Edit(edits(o.file.doc, o.steps, undo)); err != nil {
 		return err
 	}
 	return o.stage()

@@ -2,9 +2,11 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcpform/mcpform/engine/backup"
 	"github.com/mcpform/mcpform/engine/client"
+	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/engine/record"
 	"github.com/mcpform/mcpform/schema"
@@ -15,6 +17,8 @@ type Plan struct {
 	*plan.Plan
 	// Leaks counts the credentials that lie in clear in project files.
 	Leaks int
+	// Needs lists the variables that take the place of imported credentials.
+	Needs []string
 
 	survey *Survey
 	book   *book
@@ -65,12 +69,14 @@ func (s *Survey) plan(reason string, d *Desired) (*Plan, error) {
 	p, err := s.newPlan(reason)
 	p.Diagnostics = append(p.Diagnostics, d.Warnings...)
 	p.Diagnostics.Add(err)
+	s.rehome(d)
 	for _, t := range s.targets {
-		listed := t.ReadBy(d.Clients) != nil
+		listed := t.Serves(d.Clients)
 		switch {
 		case !s.selected(t):
 		case err != nil:
-			if _, broken := s.table(t); listed {
+			if listed {
+				_, broken := s.table(t)
 				p.Diagnostics.Add(broken)
 			}
 		case s.Committed && !d.CommitFiles, !listed && d.entries[t] == nil && !p.book.involved(t):
@@ -78,6 +84,9 @@ func (s *Survey) plan(reason string, d *Desired) (*Plan, error) {
 		default:
 			p.Diagnostics.Add(p.compare(t, d))
 		}
+	}
+	if !s.Committed && !p.Diagnostics.Failed() {
+		p.checkMerges(d)
 	}
 	if err == nil && p.book.lock != nil && p.book.lock.Resolved {
 		p.Resolved = append(p.Resolved, record.LockName)
@@ -92,4 +101,14 @@ func (p *Plan) finish() (*Plan, error) {
 	}
 	p.Diagnostics = p.Diagnostics.Sorted()
 	return p, p.Diagnostics.Err()
+}
+
+// Ready refuses a plan that would replace a working credential by a variable that has no value.
+func (p *Plan) Ready() error {
+	unset := slices.DeleteFunc(slices.Clone(p.Needs), func(name string) bool { return p.survey.machine.Getenv(name) != "" })
+	if len(unset) == 0 {
+		return nil
+	}
+	return diag.New("apply would replace working credentials by variables that are not set: "+strings.Join(unset, ", "),
+		"Nothing has been written. Set them where your clients start, and in this shell, and apply again.")
 }

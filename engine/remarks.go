@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"bytes"
 	"fmt"
 	"path/filepath"
 	"strings"
 
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/engine/repo"
@@ -18,8 +20,12 @@ func (s *Survey) remarks(t *client.Target) (diags diag.List) {
 	root, file := s.files[t.File].doc.Root, s.DisplayPlace(t.Place)
 	repeated := func(node *document.Node) {
 		if node != nil && node.Repeated {
-			diags.Warn(s.at(t, node), fmt.Sprintf("%s has a duplicate key %q", file, node.Key), "Only the last one counts, and mcpform does not edit it. Remove the others.")
+			diags.Warn(s.at(t, node), fmt.Sprintf("%s has a duplicate key %q", file, node.Key), "Only the last one counts, and mcpform does not edit it. Remove the others; if a merge made them, mcpform apply --resolve does.")
 		}
+	}
+	if f := s.files[t.File]; t.Location.RefusesBOM && bytes.HasPrefix(f.stored.Data, []byte(document.BOM)) {
+		diags.Warn(diag.Position{File: file}, fmt.Sprintf("%s starts with a byte-order mark (BOM), so %s loads no server from it", file, t.Readers[0].Client.Title),
+			"Save it as UTF-8 without one. mcpform leaves it as it is.")
 	}
 	for i := range t.Table {
 		repeated(root.At(t.Table[:i+1]...))
@@ -50,9 +56,9 @@ func relativeProgram(t *client.Target, entry any) string {
 		return ""
 	}
 	if program[0] == '~' {
-		return fmt.Sprintf("%s does not expand the ~ in %s; write ${path.home}", t.Readers[0].Client.Title, program)
+		return fmt.Sprintf("most clients do not expand the ~ in %s; write ${path.home}", program)
 	}
-	return fmt.Sprintf("%s is a relative path, so it works only when %s starts in that folder", program, t.Readers[0].Client.Title)
+	return fmt.Sprintf("%s is a relative path, so it works only when the client starts in that folder", program)
 }
 
 // scan reports the credentials that lie in clear in an entry of a project file.
@@ -84,7 +90,7 @@ func (p *Plan) scanDead(t *client.Target) {
 
 // scanIfTracked scans a project file that the plan does not cover, if it can be read and git tracks it.
 func (p *Plan) scanIfTracked(t *client.Target) {
-	if t.Scope != schema.Project {
+	if t.Scope != schema.Project || !disk.Exists(t.File) {
 		return
 	}
 	if table, _ := p.survey.table(t); len(table.Members()) > 0 && repo.Tracks(t.File) {

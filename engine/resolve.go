@@ -11,25 +11,38 @@ import (
 // resolve mends a file's conflict markers in memory, if the user asked for that.
 func (p *Plan) resolve(f *file) error {
 	s := p.survey
-	if f.load() == nil || !f.conflicted || !s.Resolve || f.doc != nil {
+	if !s.Resolve || slices.Contains(p.Resolved, s.name(f)) || f.load() != nil && !f.conflicted {
 		return nil
 	}
-	p.reclaim(f)
+	if f.conflicted {
+		p.reclaim(f)
+	}
 	var tables [][]string
 	var claims []map[string][]record.Claim
 	for _, t := range f.targets {
 		tables, claims = append(tables, t.Table), append(claims, p.book.claims(t))
 	}
-	data, err := document.Resolve(f.location.Syntax, f.stored.Data, tables, func(i int, name string) bool {
-		return slices.ContainsFunc(claims[i][name], p.book.mine)
-	})
+	ours := func(i int, name string) bool { return slices.ContainsFunc(claims[i][name], p.book.mine) }
+	var data []byte
+	var err error
+	if f.conflicted {
+		if data, err = document.Resolve(f.location.Syntax, f.stored.Data, tables, ours); err == nil {
+			f.doc, err = f.parse(data)
+		}
+	}
 	if err == nil {
+		data, err = f.doc.Dedupe(tables[0], func(name string) bool { return ours(0, name) })
+	}
+	if err == nil && data != nil {
 		f.doc, err = f.parse(data)
+		f.conflicted = true
 	}
 	if err != nil {
 		return s.fault(f, "resolve", err, "Merge the file by hand, and apply again.")
 	}
-	p.Resolved = append(p.Resolved, s.name(f))
+	if f.conflicted {
+		p.Resolved = append(p.Resolved, s.name(f))
+	}
 	return nil
 }
 

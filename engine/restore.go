@@ -9,6 +9,7 @@ import (
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/disk"
+	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/engine/record"
 )
@@ -121,12 +122,16 @@ func (p *Plan) restoreTable(r Restoration, t *client.Target, entries map[string]
 	}
 	for _, name := range slices.Sorted(maps.Keys(goals)) {
 		st := &step{target: t, Entry: backup.Entry{Name: name, Before: backup.State{Content: contentOf(found[name]), Claims: claims[name]}, After: goals[name]}}
+		// Approvals and logins that the client has added since are newer than the backup's.
+		if goal, ok := st.After.Content.Get().(document.Object); ok && !whole && st.Before.Content != nil && st.writes() {
+			st.After.Content = &backup.Content{Value: t.Renew(goal, st.Before.Content.Value)}
+		}
 		if len(r.Servers) > 0 && !slices.Contains(r.Servers, name) || !st.writes() && record.Same(st.Before.Claims, st.After.Claims) {
 			continue
 		}
 		st.change = p.book.describe(t, st.Entry)
 		p.scan(t, name, st.After.Content.Get(), nil)
-		if !r.Backup.Snapshot && f.doc != nil && !st.Before.Content.Equal(entries[name].After.Content) && st.writes() {
+		if !r.Backup.Snapshot && f.doc != nil && !document.Equal(t.Normal(st.Before.Content.Get(), nil), t.Normal(entries[name].After.Content.Get(), nil)) && st.writes() {
 			st.change.Cause, st.change.Reason = plan.Drift, "has changed since the backup was made"
 		}
 		p.steps, p.Changes = append(p.steps, st), append(p.Changes, st.change)
@@ -138,8 +143,7 @@ func (p *Plan) restoreTable(r Restoration, t *client.Target, entries map[string]
 func (b *book) describe(t *client.Target, entry backup.Entry) *plan.Change {
 	side := func(state backup.State) plan.Side {
 		normal := t.Normal(state.Content.Get(), nil)
-		standing := b.standing(state.Claims, nil, normal)
-		return plan.Side{Entry: normal, Known: standing.known, Sensitive: standing.sensitive}
+		return b.standing(state.Claims, nil, normal).side(normal)
 	}
 	c := &plan.Change{Action: plan.Update, Cause: plan.Config, Server: entry.Name, Scope: t.Scope, Clients: []string{t.Client}, Target: b.DisplayPlace(t.Place)}
 	switch before, after := entry.Before.Content, entry.After.Content; {

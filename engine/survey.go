@@ -19,6 +19,8 @@ import (
 type Selection struct {
 	// Scopes is empty for all.
 	Scopes []schema.Scope `json:"scopes,omitempty"`
+	// Clients is empty for all.
+	Clients []string `json:"clients,omitempty"`
 	// Committed looks only at what a fresh clone has.
 	Committed bool `json:"-"`
 	// Adopt names the entries to take over; AdoptAll stands for every one.
@@ -37,6 +39,9 @@ const AdoptAll = "*"
 type Survey struct {
 	*Engine
 	Selection
+	// Overlay holds HCL to read in place of the files, by path.
+	Overlay map[string][]byte
+
 	targets []*client.Target
 	files   map[string]*file // by path, and by the path that it resolves to
 	book    func() (*book, error)
@@ -61,14 +66,13 @@ func (e *Engine) Survey(selection Selection) *Survey {
 // add makes a target known. It has to come before its file is first read.
 func (s *Survey) add(t *client.Target) *client.Target {
 	s.targets = append(s.targets, t)
-	f := s.file(t.File, t.Location)
+	f := s.file(t.File, t.Resolved(), t.Location)
 	f.targets = append(f.targets, t)
 	return t
 }
 
-func (s *Survey) file(path string, location *client.Location) *file {
+func (s *Survey) file(path, resolved string, location *client.Location) *file {
 	if s.files[path] == nil {
-		resolved := disk.Resolve(path)
 		if s.files[resolved] == nil {
 			f := &file{path: path, location: location}
 			f.load = sync.OnceValue(func() error { return s.read(f) })
@@ -84,20 +88,22 @@ func (s *Survey) target(place client.Place) (*client.Target, error) {
 	if i := slices.IndexFunc(s.targets, func(t *client.Target) bool { return t.Key() == place.Key() }); i >= 0 {
 		return s.targets[i], nil
 	}
-	t := s.Clients.Target(place)
+	t := s.Engine.Clients.Target(place)
 	if t == nil {
 		return nil, fmt.Errorf("%s belongs to the client %q, which is not known here", s.Display(place.File), place.Client)
 	}
 	return s.add(t), nil
 }
 
-func (s *Survey) selected(t *client.Target) bool { return slices.Contains(s.Scopes, t.Scope) }
+func (s *Survey) selected(t *client.Target) bool {
+	return slices.Contains(s.Scopes, t.Scope) && (len(s.Selection.Clients) == 0 || t.ReadBy(s.Selection.Clients) != nil)
+}
 
 // prefetch starts to read the records and the files of some clients, while the configuration is evaluated.
 func (s *Survey) prefetch(clients []string) {
 	go func() { _, _ = s.book() }()
 	for _, t := range s.targets {
-		if f := s.files[t.File]; s.selected(t) && t.ReadBy(clients) != nil {
+		if f := s.files[t.File]; s.selected(t) && t.Serves(clients) {
 			go func() { _ = f.load() }()
 		}
 	}
@@ -137,7 +143,7 @@ func (f *file) parse(data []byte) (*document.Document, error) {
 
 func (s *Survey) read(f *file) (err error) {
 	name := s.name(f)
-	if len(f.targets) > 0 && f.targets[0].Scope == schema.Project && !s.Checkout.Holds(f.path) {
+	if len(f.targets) > 0 && f.targets[0].Scope == schema.Project && !s.Checkout.Holds(f.targets[0].Resolved()) {
 		return diag.At(diag.Position{File: name}, name+" links to a file outside the repository", "mcpform does not follow it. Put the file itself in the repository.")
 	}
 	f.stored, err = disk.Read(f.path)
@@ -176,7 +182,7 @@ func (s *Survey) table(t *client.Target) (*document.Node, error) {
 	if err := f.load(); f.doc == nil {
 		return nil, err
 	}
-	table, err := f.doc.Table(t.Table)
+	table, err := t.Read(f.doc)
 	if err != nil {
 		return nil, s.fault(f, "read", err, "Nothing has been written. Mend the file by hand.")
 	}
@@ -186,7 +192,7 @@ func (s *Survey) table(t *client.Target) (*document.Node, error) {
 // at returns the position of a node of a target's file.
 func (s *Survey) at(t *client.Target, node *document.Node) diag.Position {
 	p := diag.Position{File: s.DisplayPlace(t.Place)}
-	if f := s.files[t.File]; node != nil && !f.conflicted {
+	if f := s.files[t.File]; node != nil && !f.conflicted && t.Role != client.Switch {
 		p.Line, p.Column = f.doc.Position(node.Offset)
 	}
 	return p
@@ -194,7 +200,7 @@ func (s *Survey) at(t *client.Target, node *document.Node) diag.Position {
 
 // peek returns the content of any file of a client, or nil if it cannot be read.
 func (s *Survey) peek(path string, syntax document.Syntax) *document.Node {
-	if f := s.file(path, &client.Location{Syntax: syntax}); f.load() == nil {
+	if f := s.file(path, disk.Resolve(path), &client.Location{Syntax: syntax}); f.load() == nil {
 		return f.doc.Root
 	}
 	return nil

@@ -61,3 +61,24 @@ func TestResolveDoesNotBringBackADeletedServer(t *testing.T) {
 	p.apply("--resolve")
 	same(t, "entries", kept.with(unmanaged), p.found())
 }
+
+// git merges lines, and takes the removal of d and the addition of h for a change of name.
+func TestResolveMendsANameThatGitDoubled(t *testing.T) {
+	p := newMachine(t).newProject("shop")
+	save := func(s servers) {
+		p.declare(s)
+		p.apply()
+		p.commit()
+	}
+	b, d, h := address{"project", "b"}, address{"project", "d"}, address{"project", "h"}
+	save(servers{b: "first", d: "first"})
+	p.git("switch", "-c", "topic")
+	save(servers{b: "first", h: "topic"})
+	p.git("switch", "main")
+	save(servers{b: "first", d: "first", h: "main"})
+	p.start("git", "merge", "topic").exits(1)
+	merged := servers{b: "first", h: "topic"}
+	p.declare(merged)
+	p.apply("--resolve")
+	same(t, "entries", merged, p.found())
+}

@@ -29,7 +29,7 @@ With a FILE from plan --out it does not ask. It plans again, and refuses if the 
 			result, err := w.Apply(r, approval())
 			return a.result("Applied", result, err)
 		}
-		if !r.Selection.IsZero() {
+		if !r.IsZero() {
 			return diag.New("a saved plan has the flags that chose its changes, and takes no others",
 				"Give them to mcpform plan --out. To take over one server, write --adopt=NAME, with the equals sign.")
 		}

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/mcpform/mcpform/engine"
+	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/internal/workspace"
@@ -37,9 +39,27 @@ func (f *planFlags) variables() *planFlags {
 }
 
 func (f *planFlags) selection() *planFlags {
-	f.command.Flags().StringSliceVar(&f.scopes, "scope", nil, "cover only this `SCOPE`: project, local or user")
+	return f.scope("cover only this `SCOPE`: project, local or user").clients("cover only the files that `CLIENT` reads")
+}
+
+func (f *planFlags) scope(usage string) *planFlags {
+	f.command.Flags().StringSliceVar(&f.scopes, "scope", nil, usage)
 	_ = f.command.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions([]string{"project", "local", "user"}, cobra.ShellCompDirectiveNoFileComp))
 	return f
+}
+
+func (f *planFlags) clients(usage string) *planFlags {
+	f.command.Flags().StringSliceVar(&f.chosen.Clients, "client", nil, usage)
+	_ = f.command.RegisterFlagCompletionFunc("client", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return client.Builtin().Names(), cobra.ShellCompDirectiveNoFileComp
+	})
+	return f
+}
+
+// noQuestion lets a command that never asks take -y, as scripts pass it to all.
+func noQuestion(command *cobra.Command) {
+	command.Flags().BoolP("auto-approve", "y", false, "")
+	_ = command.Flags().MarkHidden("auto-approve")
 }
 
 func (f *planFlags) takeover() *planFlags {
@@ -53,6 +73,7 @@ func (f *planFlags) request() workspace.Request {
 	for _, scope := range f.scopes {
 		r.Scopes = append(r.Scopes, schema.Scope(scope))
 	}
+	r.VarFiles = slices.Clone(r.VarFiles)
 	for i, path := range r.VarFiles {
 		r.VarFiles[i] = f.path(path)
 	}

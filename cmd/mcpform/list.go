@@ -21,7 +21,7 @@ func (a *app) listCommand() *cobra.Command {
   mcpform list --json`,
 		Args: cobra.NoArgs,
 	}
-	flags := a.flags(command).variables()
+	flags := a.flags(command).variables().clients("list what `CLIENT` reads, whether or not the configuration lists it")
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {
 		inventory, err := w.List(flags.request())
 		if err != nil {
@@ -46,11 +46,21 @@ func (p *printer) listings(servers []*engine.Listing) {
 		return
 	}
 	rows := [][]any{{faint.of("NAME"), faint.of("SCOPE"), faint.of("CLIENTS"), faint.of("MANAGED"), faint.of("STATE"), faint.of("SERVER")}}
+	// A server that is the same in several clients' files takes one row, and each remark is made once.
+	type row struct{ name, scope, managed, state, summary string }
+	place, said := map[row]int{}, map[string]bool{}
 	var notes [][]any
 	for _, l := range servers {
-		rows = append(rows, []any{bold.of(l.Name), l.Scope, strings.Join(l.Clients, ","), managed(l), state(l), l.Summary})
+		key, clients := row{l.Name, string(l.Scope), managed(l), string(l.State), l.Summary}, strings.Join(l.Clients, ",")
+		if i := place[key]; i > 0 {
+			rows[i][2] = fmt.Sprint(rows[i][2], ",", clients)
+		} else {
+			place[key], rows = len(rows), append(rows, []any{bold.of(l.Name), l.Scope, clients, key.managed, state(l), l.Summary})
+		}
 		for _, note := range remarks(l) {
-			notes = append(notes, []any{fmt.Sprintf("%s (%s):", l.Name, l.Scope), note})
+			if id := fmt.Sprint(key.name, key.scope, note); !said[id] {
+				said[id], notes = true, append(notes, []any{fmt.Sprintf("%s (%s):", l.Name, l.Scope), note})
+			}
 		}
 	}
 	if p.table("", rows); notes != nil {

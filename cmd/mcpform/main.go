@@ -25,7 +25,7 @@ func main() {
 }
 
 // ballast is never touched, so it takes no memory, but the collector counts it.
-var ballast []byte
+var ballast []byte //nolint:unused // Holding it is its use.
 
 // deferCollection spares a run that is over in milliseconds the collections of a heap that starts at 4 MB.
 func deferCollection() {

@@ -43,6 +43,9 @@ func (a *app) planCommand() *cobra.Command {
 		default:
 			a.out.plan(p.Plan, " Nothing has been written.")
 		}
+		if len(p.Needs) > 0 {
+			a.note("Before you apply, set %s where your clients start.", some(p.Needs))
+		}
 		if *out != "" {
 			a.note("Saved. To carry out exactly this plan, run mcpform apply %s", *out)
 		}

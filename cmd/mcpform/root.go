@@ -72,7 +72,7 @@ func (a *app) root() *cobra.Command {
 the clients' files differ, apply closes the difference with a backup, and check guards CI.
 
 Exit codes: 0 done or in sync, 1 error, 2 differences.`,
-		Example: `  mcpform list      # what your clients have now
+		Example: `  mcpform init      # write mcpform.hcl from what your clients have
   mcpform plan      # what would change
   mcpform apply     # change it
   mcpform restore   # take it back`,
@@ -92,8 +92,11 @@ Exit codes: 0 done or in sync, 1 error, 2 differences.`,
 		commands []*cobra.Command
 	}{
 		{"Main commands:", []*cobra.Command{a.planCommand(), a.applyCommand(), a.checkCommand()}},
-		{"Look:", []*cobra.Command{a.listCommand(), a.explainCommand(), a.providersCommand()}},
-		{"Write the configuration:", []*cobra.Command{a.validateCommand(), a.fmtCommand()}},
+		{"Look:", []*cobra.Command{a.listCommand(), a.explainCommand(), a.clientsCommand(), a.providersCommand()}},
+		{"Write the configuration:", []*cobra.Command{
+			a.initCommand(), a.importCommand(), a.addCommand(), a.removeCommand(), a.enableCommand(true), a.enableCommand(false), a.forgetCommand(),
+			a.validateCommand(), a.fmtCommand(),
+		}},
 		{"Take back:", []*cobra.Command{a.restoreCommand(), a.backupCommand(), a.destroyCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -18,14 +18,18 @@ func claudeCode() *Client {
 	local := state
 	local.tables, local.extra = claudeProjects, func(m Machine) [][]string {
 		var paths [][]string
-		for _, key := range []string{"disabledMcpServers", "enabledMcpjsonServers", "disabledMcpjsonServers", "enableAllProjectMcpServers", "hasTrustDialogAccepted"} {
+		for _, key := range []string{"enabledMcpjsonServers", "disabledMcpjsonServers", "enableAllProjectMcpServers", "hasTrustDialogAccepted"} {
 			paths = append(paths, []string{"projects", claudeKey(m), key})
 		}
 		return paths
 	}
 	return &Client{
-		Name: "claude-code", Title: "Claude Code", layers: claudeLayers, gate: claudeGate,
-		Files: map[schema.Scope]*Location{schema.User: &state, schema.Local: &local, schema.Project: {
+		Name: "claude-code", Title: "Claude Code", Program: "claude", layers: claudeLayers,
+		gate: func(m Machine, read Reader) Gate { return claudeGate(m, read, state.path(m)) },
+		trust: func(m Machine, read Reader) Trust {
+			return trustIf(read(state.path(m), document.JSON).At("projects", claudeKey(m), "hasTrustDialogAccepted").Value() == true)
+		},
+		Files: files{schema.User: &state, schema.Local: &local, schema.Project: {
 			Paths: inProject(".mcp.json"), Syntax: document.JSON, Table: []string{"mcpServers"}, Shape: claudeShape,
 			Broken: "Claude Code loads nothing from this file.",
 		}},
@@ -33,12 +37,14 @@ func claudeCode() *Client {
 }
 
 var claudeShape = &Shape{
-	Types:    map[schema.Transport]string{schema.Transport_STDIO: "stdio", schema.Transport_HTTP: "http", schema.Transport_SSE: "sse"},
+	Types:    types{stdio: "stdio", http: "http", sse: "sse"},
 	Synonyms: map[string]string{"streamable-http": "http"},
 	Command:  "command", Args: "args", Env: "env", URL: "url", Headers: "headers", Timeout: "timeout", TimeoutUnit: time.Millisecond,
 	Spelling: Spelling{Open: "${", Defaults: true, Blanked: claudeBlanked},
 	Reserved: []string{"workspace", "claude-in-chrome", "computer-use", "Claude Preview", "Claude_Preview", "Claude Browser", "Claude_Browser", "__proto__"},
 	invalid:  claudeInvalid,
+	// It also speaks WebSocket, which mcpform has no provider for.
+	builtin: func(entry document.Object) bool { return entry.Get("type") == "ws" },
 }
 
 func claudeDir(m Machine) string { return m.folder("CLAUDE_CONFIG_DIR", m.Home, ".claude") }
@@ -64,11 +70,12 @@ func claudeKey(m Machine) string {
 func claudeProjects(m Machine) []table {
 	key := claudeKey(m)
 	at := func(key string, role Role) table { return table{[]string{"projects", key, "mcpServers"}, role} }
+	tables := []table{at(key, Primary), {[]string{"projects", key, "disabledMcpServers"}, Switch}}
 	if m.OS != "windows" || strings.Index(key, ":") != 1 {
-		return []table{at(key, Primary)}
+		return tables
 	}
 	lower := strings.ToLower(key[:1]) + key[1:]
-	return []table{at(key, Primary), at(lower, Twin), at(strings.ReplaceAll(key, "/", `\`), Stray), at(strings.ReplaceAll(lower, "/", `\`), Stray)}
+	return append(tables, at(lower, Twin), at(strings.ReplaceAll(key, "/", `\`), Stray), at(strings.ReplaceAll(lower, "/", `\`), Stray))
 }
 
 // claudeLayers lists .mcp.json in the start folder and in every folder above it.

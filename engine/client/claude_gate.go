@@ -13,8 +13,8 @@ import (
 )
 
 // claudeGate applies Claude Code's policy, approvals and switches.
-func claudeGate(m Machine, read Reader) Gate {
-	record := read(claudeCode().Files[schema.User].path(m), document.JSON).At("projects", claudeKey(m))
+func claudeGate(m Machine, read Reader, state string) Gate {
+	record := read(state, document.JSON).At("projects", claudeKey(m))
 	settings := func(dir, name string) *document.Node { return read(filepath.Join(dir, name), document.JSON) }
 	managed := cmp.Or(map[string]string{"darwin": "/Library/Application Support/ClaudeCode", "windows": `C:\Program Files\ClaudeCode`}[m.OS], "/etc/claude-code")
 	own := []*document.Node{settings(managed, "managed-settings.json"), settings(claudeDir(m), "settings.json"), record}

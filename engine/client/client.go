@@ -14,9 +14,15 @@ import (
 // Client is one program that loads MCP servers from files.
 type Client struct {
 	Name, Title string
+	// Program is its command, if it has one.
+	Program string
 	// Files holds the file of each scope that the client has.
 	Files map[schema.Scope]*Location
+	// Also holds the files of other clients that it reads too.
+	Also map[schema.Scope]*Location
 
+	// trust says whether the client trusts the project's folder. It is nil if the client does not ask.
+	trust func(Machine, Reader) Trust
 	// layers returns further files that the client reads when it starts in Machine.Start, the winning one first.
 	layers func(Machine) []string
 	// gate returns the client's verdict on entries, from its other settings.
@@ -31,6 +37,12 @@ type Location struct {
 	// Table is the path of keys to the servers.
 	Table []string
 	Shape *Shape
+	// Merged says that the client reads all of the paths.
+	Merged bool
+	// Hides names a project file that the client stops reading once this one exists.
+	Hides string
+	// RefusesBOM says that the client cannot read the file if it starts with a byte-order mark.
+	RefusesBOM bool
 	// Locked says that the client writes the file under the lock FILE.lock.
 	Locked bool
 	// NeverBlank says that the client takes an empty file for a damaged one.
@@ -38,6 +50,8 @@ type Location struct {
 	// Broken says what the client makes of a file that does not parse.
 	Broken string
 
+	// host is the other client's location that this one is a guest's view of.
+	host *Location
 	// tables replaces Table where the keys depend on the project.
 	tables func(Machine) []table
 	// extra lists other paths in the file that the gate reads.
@@ -91,9 +105,6 @@ func (l *Location) path(m Machine) string {
 // Table is a list of clients.
 type Table []*Client
 
-// Builtin returns the clients that mcpform knows.
-func Builtin() Table { return Table{claudeCode()} }
-
 // Find returns the client with a name, or nil.
 func (t Table) Find(name string) *Client {
 	if i := slices.IndexFunc(t, func(c *Client) bool { return c.Name == name }); i >= 0 {
@@ -122,33 +133,6 @@ func (t Table) Titles(names []string) []string {
 	return titles
 }
 
-// State says whether a client loads an entry.
-type State string
-
-// The states. An entry that is invalid, awaiting approval or rejected does not hide one of a wider scope.
-const (
-	Enabled  State = "enabled"
-	Invalid  State = "invalid"
-	Pending  State = "awaiting-approval"
-	Rejected State = "rejected"
-	Disabled State = "disabled"
-	Blocked  State = "blocked"
-)
-
-// Reader returns the content of a client's file, or nil if it cannot be had.
-type Reader func(path string, syntax document.Syntax) *document.Node
-
-// Gate judges a valid entry by the client's other settings, and gives the reason if it will not load.
-type Gate func(scope schema.Scope, name string, entry document.Object) (State, string)
-
-// Gate returns the client's verdict on entries here.
-func (c *Client) Gate(m Machine, read Reader) Gate {
-	if c.gate == nil {
-		return func(schema.Scope, string, document.Object) (State, string) { return Enabled, "" }
-	}
-	return c.gate(m, read)
-}
-
 // ProjectFiles lists every name that a client's file can have in a project.
 func (t Table) ProjectFiles() []string {
 	var names []string
@@ -160,4 +144,12 @@ func (t Table) ProjectFiles() []string {
 		}
 	}
 	return names
+}
+
+// FirstScope returns the widest scope that the client has.
+func (c *Client) FirstScope() schema.Scope {
+	if c.Files[schema.User] != nil {
+		return schema.User
+	}
+	return schema.Project
 }

@@ -3,8 +3,10 @@ package client
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/mcpform/mcpform/engine/document"
@@ -13,11 +15,10 @@ import (
 
 // Server is a declared server, as far as a client has to know it.
 type Server struct {
-	Name    string
 	Launch  *schema.Launch
 	Tools   []string
 	Timeout time.Duration
-	// Passthrough holds the fields of the client's block, with a *schema.Text for each string.
+	// Passthrough holds the fields of the client's block, with a *schema.Text for each string. Nil removes a field.
 	Passthrough document.Object
 }
 
@@ -37,40 +38,36 @@ type Gap struct {
 	Passthrough     bool
 	// Cannot completes the sentence "The client cannot …".
 	Cannot string
+	// field is the one that would hold it. A client block that sets the field closes the gap.
+	field string
 }
 
 // Encode writes a server in this shape.
 func (s *Shape) Encode(server Server) Entry {
-	e := &encoder{shape: s, remote: server.Launch.Transport != schema.Transport_STDIO}
 	l := server.Launch
-	word, supported := s.Types[l.Transport]
-	if !supported {
-		e.gap("transport", "", fmt.Sprintf("reach a server over %s", l.Transport.Word()))
+	e := &encoder{shape: s, remote: l.Transport != stdio}
+	if word, supported := s.Types[l.Transport]; !supported && s.URL == "" {
+		e.gap("url", "", "", "reach a server at a url")
+		return e.Entry
+	} else if !supported {
+		e.gap("transport", "", "type", fmt.Sprintf("use the transport %q", l.Transport.Word()))
 	} else if word != "" {
 		e.set("type", word)
 	}
+	if s.byName != nil {
+		l = s.byName(e, l)
+	}
 	if e.remote {
-		e.set(s.URL, e.text("url", "", l.Url))
-		e.texts(s.Headers, "headers", l.Headers)
+		e.set(s.URL, e.text("url", "", s.URL, l.Url))
+		e.texts("headers", s.Headers, l.Headers)
 	} else {
 		e.command(l)
-		e.texts(s.Env, "env", l.Env)
+		e.texts("env", s.Env, l.Env)
 	}
-	if l.Cwd != nil {
-		e.gap("cwd", "", "start a server in a given folder (cwd)")
-	}
-	if server.Timeout > 0 {
-		e.set(s.Timeout, document.Number(float64((server.Timeout+s.TimeoutUnit-1)/s.TimeoutUnit)))
-	}
-	if server.Tools != nil {
-		e.gap("tools", "", "limit a server's tools")
-	}
+	e.Value = append(e.Value, e.named...)
+	e.options(server)
 	for _, m := range server.Passthrough {
-		gaps := len(e.Gaps)
-		e.Value = e.Value.With(m.Key, e.anything(m.Key, m.Value))
-		for i := range e.Gaps[gaps:] {
-			e.Gaps[gaps+i].Passthrough = true
-		}
+		e.pass(m)
 	}
 	return e.Entry
 }
@@ -79,20 +76,22 @@ type encoder struct {
 	Entry
 	shape  *Shape
 	remote bool
+	// named holds the fields that give variables by name.
+	named document.Object
 }
 
 func (e *encoder) set(field string, value any) {
 	e.Value = append(e.Value, document.Member{Key: field, Value: value})
 }
 
-func (e *encoder) gap(attribute, item, cannot string) {
-	e.Gaps = append(e.Gaps, Gap{Attribute: attribute, Item: item, Cannot: cannot})
+func (e *encoder) gap(attribute, item, field, cannot string) {
+	e.Gaps = append(e.Gaps, Gap{Attribute: attribute, Item: item, Cannot: cannot, field: field})
 }
 
-func (e *encoder) text(attribute, item string, text *schema.Text) string {
-	written, problem := e.shape.Spelling.spell(text, e.remote)
-	if problem != "" {
-		e.gap(attribute, item, problem+" in "+attribute)
+func (e *encoder) text(attribute, item, field string, text *schema.Text) string {
+	written, cannot := e.shape.Spelling.spell(text, attribute, e.remote)
+	if cannot != "" {
+		e.gap(attribute, item, field, cannot+" in "+attribute)
 	}
 	if text.Sensitive() {
 		e.Sensitive = append(e.Sensitive, written)
@@ -101,33 +100,115 @@ func (e *encoder) text(attribute, item string, text *schema.Text) string {
 }
 
 func (e *encoder) command(l *schema.Launch) {
-	e.set(e.shape.Command, e.text("command", "", l.Command))
-	args := make([]any, len(l.Args))
-	for i, arg := range l.Args {
-		args[i] = e.text("args", strconv.Itoa(i), arg)
+	s := e.shape
+	field := s.Args
+	if field == "" {
+		field = s.Command
 	}
-	if len(args) > 0 {
-		e.set(e.shape.Args, args)
+	words := append(make([]any, 0, 1+len(l.Args)), e.text("command", "", s.Command, l.Command))
+	for i, arg := range l.Args {
+		words = append(words, e.text("args", strconv.Itoa(i), field, arg))
+	}
+	if s.Args == "" {
+		e.set(s.Command, words)
+	} else if e.set(s.Command, words[0]); len(words) > 1 {
+		e.set(s.Args, words[1:])
 	}
 }
 
-func (e *encoder) texts(field, attribute string, texts map[string]*schema.Text) {
+func (e *encoder) texts(attribute, field string, texts map[string]*schema.Text) {
+	if len(texts) == 0 {
+		return
+	}
 	var object document.Object
 	for _, key := range slices.Sorted(maps.Keys(texts)) {
-		object = append(object, document.Member{Key: key, Value: e.text(attribute, key, texts[key])})
+		object = append(object, document.Member{Key: key, Value: e.text(attribute, key, field, texts[key])})
 	}
-	if len(object) > 0 {
-		e.set(field, object)
+	e.set(field, object)
+}
+
+func (e *encoder) options(server Server) {
+	s := e.shape
+	if cwd := server.Launch.Cwd; cwd != nil {
+		// The clients take a relative one from wherever they were started, not from the project.
+		first := append(cwd.Segments, &schema.Segment{})[0]
+		if s.Cwd == "" || first.Kind == schema.Kind_LITERAL && !filepath.IsAbs(first.Value) && !strings.HasPrefix(first.Value, "/") {
+			e.gap("cwd", "", s.Cwd, "start a server in this cwd")
+		} else {
+			e.set(s.Cwd, e.text("cwd", "", s.Cwd, cwd))
+		}
+	}
+	switch {
+	case server.Timeout == 0:
+	case s.Timeout == "":
+		e.gap("timeout", "", "", "set a timeout")
+	case s.MaxTimeout > 0 && server.Timeout > s.MaxTimeout:
+		e.gap("timeout", "", s.Timeout, fmt.Sprintf("set a timeout of over %.0f seconds", s.MaxTimeout.Seconds()))
+	default:
+		e.set(s.Timeout, document.Number(float64((server.Timeout+s.TimeoutUnit-1)/s.TimeoutUnit)))
+	}
+	tools := make([]any, len(server.Tools))
+	for i, tool := range server.Tools {
+		tools[i] = tool
+	}
+	switch {
+	case server.Tools == nil:
+	case s.Tools == "" || s.isDefault(document.Member{Key: s.Tools, Value: tools}): // To some, an empty list means all.
+		e.gap("tools", "", s.Tools, "limit a server to these tools")
+	default:
+		e.set(s.Tools, tools)
 	}
 }
 
-func (e *encoder) anything(attribute string, value any) any {
-	return document.Map(value, func(_ document.Path, leaf any) any {
-		if text, ok := leaf.(*schema.Text); ok {
-			return e.text(attribute, "", text)
+// pass puts a field of the client's block over what has been written.
+func (e *encoder) pass(m document.Member) {
+	e.Gaps = slices.DeleteFunc(e.Gaps, func(g Gap) bool { return g.field == m.Key })
+	if m.Value == nil {
+		e.Value = e.Value.Without(m.Key)
+		return
+	}
+	e.Value = e.Value.With(m.Key, document.Map(m.Value, func(_ document.Path, leaf any) any {
+		text, ok := leaf.(*schema.Text)
+		if !ok {
+			return leaf
 		}
-		return leaf
-	})
+		written, cannot := e.shape.Spelling.spell(text, "", e.remote)
+		if cannot != "" {
+			e.Gaps = append(e.Gaps, Gap{Attribute: m.Key, Passthrough: true, Cannot: cannot + " in " + m.Key})
+		}
+		if text.Sensitive() {
+			e.Sensitive = append(e.Sensitive, written)
+		}
+		return written
+	}))
+}
+
+// variable returns the name of the variable that a text consists of after a prefix, or "".
+func variable(text *schema.Text, prefix string) string {
+	segments := text.GetSegments()
+	if prefix != "" {
+		if len(segments) == 0 || segments[0].Kind != schema.Kind_LITERAL || segments[0].Value != prefix {
+			return ""
+		}
+		segments = segments[1:]
+	}
+	if len(segments) == 1 && segments[0].Kind == schema.Kind_ENV && segments[0].Fallback == nil {
+		return segments[0].Value
+	}
+	return ""
+}
+
+// forwarded splits an environment into the variables that are handed on under their own names, and the rest.
+func forwarded(env map[string]*schema.Text) (names []any, rest map[string]*schema.Text) {
+	rest = map[string]*schema.Text{}
+	for _, key := range slices.Sorted(maps.Keys(env)) {
+		if variable(env[key], "") == key {
+			names = append(names, key)
+		} else {
+			rest[key] = env[key]
+		}
+	}
+	return names, rest
 }
 
 // Attribute returns the attribute of the language that a field of an entry comes from.

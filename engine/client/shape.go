@@ -1,71 +1,152 @@
 package client
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/schema"
 )
 
+const (
+	stdio = schema.Transport_STDIO
+	http  = schema.Transport_HTTP
+	sse   = schema.Transport_SSE
+)
+
+type types = map[schema.Transport]string
+
 // Shape is how a client writes one server.
 type Shape struct {
 	// Types holds the transports that the client has, each with its word in the field "type", or "" for none.
-	Types map[schema.Transport]string
+	Types types
 	// Synonyms holds other words for those in Types.
 	Synonyms map[string]string
-	// The names of the fields; "" if the client has no such field.
+	// Untyped is the word that a remote entry without a type is read as.
+	Untyped string
+	// The names of the fields; "" if the client has no such field. Without Args, Command is a list.
 	Command, Args, Env, Cwd, URL, Headers, Timeout, Tools string
-	TimeoutUnit                                           time.Duration
+	// Aliases holds other names for fields.
+	Aliases                 map[string]string
+	TimeoutUnit, MaxTimeout time.Duration
+	Spelling                Spelling
+	// Off is the field that switches an entry off. Its opposite is a default.
+	Off document.Member
+	// Defaults holds the fields that mean the same when left out. So does any empty list or map of those named here.
+	Defaults document.Object
 	// Kept lists the fields that the client adds by itself. They are not drift, and they survive an update.
 	Kept []string
-	// Defaults holds the fields that mean the same when left out. So does any empty list or map of those named above.
-	Defaults document.Object
-	Spelling Spelling
+	// Tokens lists the kept fields that hold a login, which is good for one URL only.
+	Tokens []string
+	// Names lists the fields that hold names of variables, which the client looks up.
+	Names []string
 	// Reserved lists the names that the client refuses.
 	Reserved []string
+	// Merges says that the client merges entries of one name across scopes, key by key.
+	Merges bool
+	// Inlines says that the client is known to write the values of references into its file.
+	Inlines bool
 
-	// invalid gives further reasons for which the client skips an entry.
+	// lax says that the types of values in env are not known to matter.
+	lax bool
+	// required gives the fields that have to be written even though they say nothing.
+	required func(name string, remote bool) document.Object
+	// unfold rewrites an entry's other layouts to the one described here.
+	unfold func(document.Object) document.Object
+	// byName moves references that the client cannot spell into its Names fields, and fromNames takes them out again.
+	byName    func(*encoder, *schema.Launch) *schema.Launch
+	fromNames func(document.Object, *schema.Launch)
+	// invalid gives further reasons for which the client skips an entry, and badName for which it refuses a name.
 	invalid func(document.Object) string
+	badName func(string) string
+	// builtin recognises an entry that is part of the client, or no server at all.
+	builtin func(document.Object) bool
+}
+
+// plain returns an entry with one name for each field.
+func (s *Shape) plain(entry document.Object) document.Object {
+	if s.unfold != nil {
+		entry = s.unfold(entry)
+	}
+	for alias, field := range s.Aliases {
+		if value, ok := entry.Lookup(alias); ok && !entry.Has(field) {
+			entry = entry.Without(alias).With(field, value)
+		}
+	}
+	return entry
 }
 
 func (s *Shape) normal(entry, declared document.Object) document.Object {
-	out := make(document.Object, 0, len(entry))
-	for _, m := range entry {
-		if word, ok := m.Value.(string); ok && m.Key == "type" && s.Synonyms[word] != "" {
-			m.Value = s.Synonyms[word]
-		}
-		if !s.isDefault(m) && (!slices.Contains(s.Kept, m.Key) || declared.Has(m.Key)) {
-			out = append(out, m)
-		}
+	entry = s.plain(entry)
+	transport, known := s.Transport(entry)
+	out := make(document.Object, 0, len(entry)+1)
+	if word := s.Types[transport]; known && transport != stdio && word != "" {
+		out = append(out, document.Member{Key: "type", Value: s.word(word)})
 	}
-	if word, ok := out.Get("type").(string); ok && word == s.Types[schema.Transport_STDIO] && out.Has(s.Command) {
-		return out.Without("type")
+	for _, m := range entry {
+		if known && m.Key == "type" || s.isDefault(m) || s.keeps(m.Key) && !declared.Has(m.Key) {
+			continue
+		}
+		if names, ok := m.Value.([]any); ok && slices.Contains(s.Names, m.Key) {
+			m.Value = slices.SortedFunc(slices.Values(names), func(a, b any) int { return cmp.Compare(document.Compact(a), document.Compact(b)) })
+		} else if s.Spelling.Bare && s.Spelling.expands(s.Attribute(m.Key)) {
+			m.Value = document.Map(m.Value, func(_ document.Path, leaf any) any { return s.Spelling.braced(leaf) })
+		}
+		out = append(out, m)
 	}
 	return out
+}
+
+func (s *Shape) keeps(field string) bool {
+	return slices.Contains(s.Kept, field) || slices.Contains(s.Tokens, field)
+}
+
+func (s *Shape) word(word string) string {
+	if synonym, ok := s.Synonyms[word]; ok {
+		return synonym
+	}
+	return word
 }
 
 func (s *Shape) isDefault(m document.Member) bool {
 	switch value := m.Value.(type) {
 	case []any:
-		if len(value) == 0 && m.Key == s.Args {
+		if len(value) == 0 && (m.Key == s.Args || slices.Contains(s.Names, m.Key)) {
 			return true
 		}
 	case document.Object:
-		if len(value) == 0 && (m.Key == s.Env || m.Key == s.Headers) {
+		if len(value) == 0 && (m.Key == s.Env || m.Key == s.Headers || slices.Contains(s.Names, m.Key)) {
+			return true
+		}
+	case bool:
+		if m.Key == s.Off.Key && value != s.Off.Value {
 			return true
 		}
 	}
-	fallback, ok := s.Defaults.Lookup(m.Key)
-	return ok && document.Equal(fallback, m.Value)
+	return s.listedDefault(m)
 }
 
-func (s *Shape) merge(declared, found document.Object) document.Object {
+func (s *Shape) listedDefault(m document.Member) bool {
+	return slices.ContainsFunc(s.Defaults, func(d document.Member) bool { return d.Key == m.Key && document.Equal(d.Value, m.Value) })
+}
+
+func (s *Shape) merge(name string, declared, found document.Object) document.Object {
+	was, _ := s.Transport(s.plain(found))
+	is, _ := s.Transport(declared)
+	sameURL := document.Equal(s.plain(found).Get(s.URL), declared.Get(s.URL))
 	for _, m := range found {
-		if slices.Contains(s.Kept, m.Key) && !declared.Has(m.Key) {
+		// A default of another transport can be fatal, even if it is empty.
+		keep := slices.Contains(s.Kept, m.Key) || slices.Contains(s.Tokens, m.Key) && sameURL || s.isDefault(m) && (was == stdio) == (is == stdio)
+		if keep && !declared.Has(m.Key) {
 			declared = declared.With(m.Key, m.Value)
+		}
+	}
+	if s.required != nil {
+		for _, m := range s.required(name, is != stdio) {
+			if !declared.Has(m.Key) {
+				declared = declared.With(m.Key, m.Value)
+			}
 		}
 	}
 	return declared
@@ -74,98 +155,35 @@ func (s *Shape) merge(declared, found document.Object) document.Object {
 // Transport returns how the client would reach an entry's server, and false if it could not tell.
 func (s *Shape) Transport(entry document.Object) (schema.Transport, bool) {
 	value, typed := entry.Lookup("type")
-	word, _ := value.(string)
-	if synonym := s.Synonyms[word]; synonym != "" {
-		word = synonym
+	word, isWord := value.(string)
+	switch {
+	case typed && !isWord:
+		return stdio, false
+	case !typed && entry.Has(s.Command):
+		return stdio, true
+	case !typed && (s.URL == "" || !entry.Has(s.URL)):
+		return stdio, false
+	case !typed:
+		word = s.Untyped
 	}
-	if !typed && entry.Has(s.Command) {
-		return schema.Transport_STDIO, true
-	}
-	for _, transport := range []schema.Transport{schema.Transport_STDIO, schema.Transport_HTTP, schema.Transport_SSE} {
-		if want, ok := s.Types[transport]; ok && word != "" && word == want {
+	for _, transport := range []schema.Transport{stdio, http, sse} {
+		want, ok := s.Types[transport]
+		// A client that writes no type ignores one.
+		ignored := want == "" && (transport == stdio) == entry.Has(s.Command)
+		if ok && (ignored || want != "" && s.word(word) == s.word(want)) {
 			return transport, true
 		}
 	}
-	return 0, false
+	return stdio, false
 }
 
-// Invalid returns why the client skips an entry, or "". It quotes no value but the type.
-func (s *Shape) Invalid(name string, value any) string {
+// Builtin reports whether an entry is part of the client itself, or no server at all. mcpform never touches one.
+func (s *Shape) Builtin(value any) bool {
 	entry, ok := value.(document.Object)
-	if !ok {
-		return "it is not an object"
-	}
-	if slices.Contains(s.Reserved, name) {
-		return "its name is reserved"
-	}
-	transport, known := s.Transport(entry)
-	switch word, _ := entry.Get("type").(string); {
-	case known, word == "ws" && s.invalid != nil:
-	case entry.Has("type"):
-		return fmt.Sprintf("its type is not one of %s", strings.Join(s.typeWords(), ", "))
-	case entry.Has(s.URL):
-		return fmt.Sprintf("it has %s but no type", s.URL)
-	default:
-		return fmt.Sprintf("it has neither %s nor %s", s.Command, s.URL)
-	}
-	checks := []fieldCheck{{s.URL, "a string", true, isString}, {s.Headers, "a map of strings", false, isStringMap}}
-	if known && transport == schema.Transport_STDIO {
-		checks = []fieldCheck{
-			{s.Command, "a string that is not empty", true, func(v any) bool { return isString(v) && v != "" }},
-			{s.Args, "a list of strings", false, isStringList}, {s.Env, "a map of strings", false, isStringMap},
-		}
-	}
-	if reason := checkFields(entry, "", checks); reason != "" || s.invalid == nil {
-		return reason
-	}
-	return s.invalid(entry)
+	return ok && s.builtin != nil && s.builtin(entry)
 }
 
-func (s *Shape) typeWords() []string {
-	var words []string
-	for _, word := range s.Types {
-		if word != "" {
-			words = append(words, word)
-		}
-	}
-	slices.Sort(words)
-	return slices.Compact(words)
-}
-
-type fieldCheck struct {
-	field, want string
-	required    bool
-	ok          func(any) bool
-}
-
-func checkFields(object document.Object, prefix string, checks []fieldCheck) string {
-	for _, c := range checks {
-		if value, found := object.Lookup(c.field); c.field != "" && (found || c.required) && !c.ok(value) {
-			return fmt.Sprintf("%s%s is not %s", prefix, c.field, c.want)
-		}
-	}
-	return ""
-}
-
-func is[T any](value any) bool { _, ok := value.(T); return ok }
-
-func isString(value any) bool {
-	literal, _ := value.(document.Literal)
-	return is[string](value) || strings.HasPrefix(string(literal), `"`)
-}
-
-func isStringList(value any) bool {
-	items, ok := value.([]any)
-	return ok && !slices.ContainsFunc(items, func(item any) bool { return !isString(item) })
-}
-
-func isStringMap(value any) bool {
-	object, ok := value.(document.Object)
-	return ok && !slices.ContainsFunc(object, func(m document.Member) bool { return !isString(m.Value) })
-}
-
-func isPositiveInteger(value any) bool {
-	literal, _ := value.(document.Literal)
-	f, ok := literal.Float()
-	return ok && f > 0 && f == float64(int64(f))
+// SwitchedOff reports whether an entry says that it is off.
+func (s *Shape) SwitchedOff(entry document.Object) bool {
+	return s.Off.Key != "" && document.Equal(entry.Get(s.Off.Key), s.Off.Value)
 }

@@ -15,18 +15,29 @@ import (
 type Spelling struct {
 	// Open is what comes before the name, as "${" does; "}" follows it. It is "" if the client has no references.
 	Open string
-	// Defaults says that ":-default" may follow the name.
-	Defaults bool
-	// Blanked returns the variables that the client refuses to expand in a field.
+	// Defaults says that ":-default" may follow the name, and Bare that $NAME is a reference too.
+	Defaults, Bare bool
+	// In lists the attributes in which the client expands anything. It is nil for all.
+	In []string
+	// Home and Project are the client's own words for those folders, if it has any.
+	Home, Project string
+	// Mangles lists the starts of other text that the client would change.
+	Mangles []string
+	// Blanked returns the variables that the client refuses to expand.
 	Blanked func(remote bool) []string
 }
 
-var patterns sync.Map // by Spelling.Open and Defaults
+var patterns sync.Map // by source, and compiled on first use
 
 func (s *Spelling) pattern() *regexp.Regexp {
-	source := regexp.QuoteMeta(s.Open) + `([A-Za-z_][A-Za-z0-9_]*)()\}`
+	const name = `([A-Za-z_][A-Za-z0-9_]*)`
+	fallback := `()`
 	if s.Defaults {
-		source = regexp.QuoteMeta(s.Open) + `([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}`
+		fallback = `(?::-([^}]*))?`
+	}
+	source := regexp.QuoteMeta(s.Open) + name + fallback + `\}`
+	if s.Bare {
+		source += `|\$` + name
 	}
 	compiled, ok := patterns.Load(source)
 	if !ok {
@@ -35,15 +46,17 @@ func (s *Spelling) pattern() *regexp.Regexp {
 	return compiled.(*regexp.Regexp)
 }
 
-// References returns what the client would expand in a text.
+// References returns the variables that the client would expand in a text.
 func (s *Spelling) References(text string) []mask.Reference {
-	if s.Open == "" || !strings.Contains(text, s.Open) {
+	if s.Open == "" || !strings.Contains(text, s.Open[:1]) {
 		return nil
 	}
 	var found []mask.Reference
 	for _, m := range s.pattern().FindAllStringSubmatchIndex(text, -1) {
-		r := mask.Reference{Start: m[0], End: m[1], Name: text[m[2]:m[3]]}
-		if m[4] >= 0 {
+		r := mask.Reference{Start: m[0], End: m[1]}
+		if m[2] < 0 {
+			r.Name = text[m[6]:m[7]]
+		} else if r.Name = text[m[2]:m[3]]; m[4] >= 0 {
 			r.Default = text[m[4]:m[5]]
 		}
 		found = append(found, r)
@@ -51,28 +64,53 @@ func (s *Spelling) References(text string) []mask.Reference {
 	return found
 }
 
-// spell writes a text for the client. If the server would not get what was declared, it says why.
-func (s *Spelling) spell(text *schema.Text, remote bool) (written, problem string) {
+// braced rewrites $NAME in a string as ${NAME}.
+func (s *Spelling) braced(leaf any) any {
+	text, ok := leaf.(string)
+	if !ok || !strings.Contains(text, "$") {
+		return leaf
+	}
+	return s.pattern().ReplaceAllStringFunc(text, func(match string) string {
+		if strings.HasSuffix(match, "}") {
+			return match
+		}
+		return s.Open + match[1:] + "}"
+	})
+}
+
+func (s *Spelling) expands(attribute string) bool {
+	return s.Open != "" && (s.In == nil || slices.Contains(s.In, attribute))
+}
+
+// spell writes a text for the client. If the server would not get what was declared, it says what the client cannot do.
+// Literal text of a client block, where attribute is "", is the client's own business.
+func (s *Spelling) spell(text *schema.Text, attribute string, remote bool) (written, cannot string) {
 	var b strings.Builder
 	var meant []mask.Reference
+	mangled := false
 	for _, segment := range text.GetSegments() {
 		r := mask.Reference{Start: b.Len(), Name: segment.Value, Default: segment.GetFallback()}
+		own := map[string]string{"home": s.Home, "project": s.Project}[segment.Value]
 		switch {
 		case segment.Kind == schema.Kind_LITERAL:
 			b.WriteString(segment.Value)
+			mangled = mangled || slices.ContainsFunc(s.Mangles, func(start string) bool { return strings.Contains(segment.Value, start) })
 			continue
 		case segment.Kind == schema.Kind_SECRET:
 			return "", "resolve secret()"
+		case segment.Kind == schema.Kind_PATH && own != "":
+			b.WriteString(own)
+			continue
 		case segment.Kind == schema.Kind_PATH && segment.Value == "project":
 			return "", "expand path.project"
 		case segment.Kind == schema.Kind_PATH:
 			r.Name = "HOME"
 		}
 		switch {
-		case s.Open == "":
-			return "", "expand a variable"
+		case s.Open == "" || attribute != "" && !s.expands(attribute):
+			return "", "expand the variable " + r.Name
 		case segment.Fallback != nil && !s.Defaults:
-			return "", "give a variable a default"
+			return "", "give the variable " + r.Name + " a default"
 		case s.Blanked != nil && slices.Contains(s.Blanked(remote), r.Name):
 			return "", fmt.Sprintf("expand the variable %s, which it withholds,", r.Name)
 		case segment.Fallback != nil:
@@ -83,8 +121,40 @@ func (s *Spelling) spell(text *schema.Text, remote bool) (written, problem strin
 		r.End = b.Len()
 		meant = append(meant, r)
 	}
-	if !slices.Equal(s.References(b.String()), meant) {
+	if attribute != "" && s.expands(attribute) && (mangled || !slices.Equal(s.References(b.String()), meant)) {
 		return "", "leave alone text that looks like a variable"
 	}
 	return b.String(), ""
+}
+
+// Parse reads a string of an attribute as the client does. With paths, it knows the client's words for folders too.
+func (s *Spelling) Parse(written, attribute string, paths bool) *schema.Text {
+	text := &schema.Text{}
+	var literal func(string)
+	literal = func(part string) {
+		for _, folder := range [][2]string{{s.Home, "home"}, {s.Project, "project"}} {
+			if before, after, found := strings.Cut(part, folder[0]); found && folder[0] != "" && paths {
+				literal(before)
+				text.Segments = append(text.Segments, &schema.Segment{Kind: schema.Kind_PATH, Value: folder[1]})
+				literal(after)
+				return
+			}
+		}
+		if part != "" {
+			text.Segments = append(text.Segments, &schema.Segment{Value: part})
+		}
+	}
+	at := 0
+	if s.expands(attribute) {
+		for _, r := range s.References(written) {
+			literal(written[at:r.Start])
+			segment := &schema.Segment{Kind: schema.Kind_ENV, Value: r.Name}
+			if strings.Contains(written[r.Start:r.End], ":-") {
+				segment.Fallback = &r.Default
+			}
+			text.Segments, at = append(text.Segments, segment), r.End
+		}
+	}
+	literal(written[at:])
+	return text
 }

@@ -30,6 +30,10 @@ const (
 	Primary Role = iota
 	// Twin tables are written if the object that holds them exists.
 	Twin
+	// Sibling tables are in another file that the client merges with the primary. An entry that is there stays there.
+	Sibling
+	// Switch tables are lists of the names that are switched off.
+	Switch
 	// Stray tables are never written, and are worth a warning if they have entries.
 	Stray
 )
@@ -42,12 +46,24 @@ type Target struct {
 	Readers  []Reading
 	// Extra lists the other paths to read from the file.
 	Extra [][]string
+
+	resolved string
+}
+
+// Resolved returns the target's file with its links resolved.
+func (t *Target) Resolved() string {
+	if t.resolved == "" {
+		t.resolved = disk.Resolve(t.File)
+	}
+	return t.resolved
 }
 
 // Reading is one client's view of a target.
 type Reading struct {
 	Client *Client
 	Shape  *Shape
+	// Guest says that the client has another file of its own for the scope.
+	Guest bool
 }
 
 // Targets returns every client's tables on this machine, each once. Where a project's file
@@ -55,20 +71,35 @@ type Reading struct {
 func (t Table) Targets(m Machine) []*Target {
 	var targets []*Target
 	byKey := map[string]*Target{}
-	for _, scope := range []schema.Scope{schema.User, schema.Project, schema.Local} {
-		for _, c := range t {
-			l := c.Files[scope]
-			if l == nil || scope != schema.User && m.Project == "" {
-				continue
-			}
-			for _, target := range l.targets(m, c, scope, l.path(m)) {
-				key := Place{File: disk.Resolve(target.File), Table: target.Table}.Key()
+	add := func(c *Client, l *Location, scope schema.Scope) {
+		if l == nil || scope != schema.User && m.Project == "" {
+			return
+		}
+		paths := []string{l.path(m)}
+		if l.Merged {
+			paths = append(paths, l.Paths(m)...)
+		}
+		for i, path := range paths {
+			resolved := disk.Resolve(path)
+			for _, target := range l.targets(m, c, scope, path) {
+				if target.resolved = resolved; i > 0 {
+					target.Role = Sibling
+				}
+				key := Place{File: resolved, Table: target.Table}.Key()
 				if shared := byKey[key]; shared == nil {
 					byKey[key], targets = target, append(targets, target)
-				} else if shared.Scope == scope {
+				} else if shared.Scope == scope && shared.Reading(c.Name) == nil {
 					shared.Readers = append(shared.Readers, target.Readers...)
 				}
 			}
+		}
+	}
+	for _, scope := range []schema.Scope{schema.User, schema.Project, schema.Local} {
+		for _, c := range t {
+			add(c, c.Files[scope], scope)
+		}
+		for _, c := range t {
+			add(c, c.Also[scope], scope)
 		}
 	}
 	return targets
@@ -81,7 +112,7 @@ func (l *Location) targets(m Machine, c *Client, scope schema.Scope, path string
 	}
 	targets := make([]*Target, len(tables))
 	for i, t := range tables {
-		targets[i] = &Target{Place: Place{c.Name, scope, path, t.keys}, Role: t.role, Location: l, Readers: []Reading{{c, l.Shape}}}
+		targets[i] = &Target{Place: Place{c.Name, scope, path, t.keys}, Role: t.role, Location: l, Readers: []Reading{{c, l.Shape, l.host != nil}}}
 		if l.extra != nil {
 			targets[i].Extra = l.extra(m)
 		}
@@ -96,7 +127,11 @@ func (t Table) Target(p Place) *Target {
 		return nil
 	}
 	l := c.Files[p.Scope]
-	return &Target{Place: p, Location: l, Readers: []Reading{{c, l.Shape}}}
+	target := &Target{Place: p, Location: l, Readers: []Reading{{Client: c, Shape: l.Shape}}}
+	if l.tables != nil && p.Table[len(p.Table)-1] != l.Table[len(l.Table)-1] {
+		target.Role = Switch
+	}
+	return target
 }
 
 // Layers returns the project files that the client reads when it starts in Machine.Start, if it
@@ -122,6 +157,29 @@ func (t *Target) ReadBy(names []string) []string {
 	return found
 }
 
+// Serves reports whether the target is the own file of one of the named clients.
+func (t *Target) Serves(names []string) bool {
+	return slices.ContainsFunc(t.Readers, func(r Reading) bool { return !r.Guest && slices.Contains(names, r.Client.Name) })
+}
+
+// Hides returns the project file that one of the named clients stops reading once the target's exists, or "".
+func (t *Target) Hides(names []string) string {
+	for _, r := range t.Readers {
+		if l := r.Client.Files[t.Scope]; l != nil && l.Hides != "" && slices.Contains(names, r.Client.Name) {
+			return l.Hides
+		}
+	}
+	return ""
+}
+
+// Reading returns a client's view of the target, or nil if it does not read it.
+func (t *Target) Reading(name string) *Reading {
+	if i := slices.IndexFunc(t.Readers, func(r Reading) bool { return r.Client.Name == name }); i >= 0 {
+		return &t.Readers[i]
+	}
+	return nil
+}
+
 // Shape returns the shape of the target's entries, as the first of its readers has it.
 func (t *Target) Shape() *Shape { return t.Readers[0].Shape }
 
@@ -136,44 +194,8 @@ func (t *Target) Paths() [][]string {
 
 // Lookalikes lists the keys under which other clients keep servers, and which end up in this file by mistake.
 func (t *Target) Lookalikes() []string {
-	if len(t.Table) > 1 {
+	if len(t.Table) > 1 || t.Location.Syntax == document.TOML || t.Location.Syntax == document.YAML {
 		return nil
 	}
 	return slices.DeleteFunc([]string{"mcpServers", "servers"}, func(key string) bool { return key == t.Table[0] })
-}
-
-// Normal returns an entry in the form in which entries are compared: without defaults, with one
-// spelling for each thing, and without what clients add by themselves, unless declared has that too.
-func (t *Target) Normal(entry any, declared document.Object) any {
-	object, ok := entry.(document.Object)
-	if !ok {
-		return entry
-	}
-	for _, r := range t.Readers {
-		object = r.Shape.normal(object, declared)
-	}
-	return object
-}
-
-// Merge returns a declared entry together with what clients have added to the one in the file.
-func (t *Target) Merge(declared document.Object, found any) document.Object {
-	old, _ := found.(document.Object)
-	for _, r := range t.Readers {
-		declared = r.Shape.merge(declared, old)
-	}
-	return declared
-}
-
-// Kept lists the fields that are the same in two versions of an entry, of those that clients add by themselves.
-func (t *Target) Kept(before any, after document.Object) []string {
-	old, _ := before.(document.Object)
-	var kept []string
-	for _, r := range t.Readers {
-		for _, field := range r.Shape.Kept {
-			if document.Equal(old.Get(field), after.Get(field)) {
-				kept = append(kept, field)
-			}
-		}
-	}
-	return kept
 }

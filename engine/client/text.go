@@ -20,18 +20,35 @@ func (t *Target) Text(path document.Path, leaf any) (mask.Text, bool) {
 		return text, false
 	}
 	text.References = t.Shape().Spelling.References(text.Value)
-	if len(path) == 0 {
+	// Some clients expand more than variables: ${input:token}, ${workspaceFolder}, {file:token}.
+	for _, open := range t.Shape().Spelling.Mangles {
+		before, rest, _ := strings.Cut(text.Value, open)
+		if end := strings.Index(rest, "}"); end >= 0 && text.References == nil {
+			text.References = []mask.Reference{{Start: len(before), End: len(before) + len(open) + end + 1}}
+		}
+	}
+	if len(path) == 0 || slices.Contains(t.Shape().Names, path[0].Key) {
 		return text, true
 	}
 	switch last := path[len(path)-1]; {
 	case last.List == nil:
 		text.Name = last.Key
-	case last.Index > 0 && !strings.HasPrefix(text.Value, "--"):
-		if flag, _ := last.List[last.Index-1].(string); strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") {
+	case last.Index > 0:
+		if flag, _ := last.List[last.Index-1].(string); TakesValue(flag, text.Value) {
 			text.Name = flag
 		}
 	}
 	return text, true
+}
+
+// TakesValue reports whether an argument could be a flag, with the next as its value.
+func TakesValue(flag, next string) bool {
+	return strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && !strings.HasPrefix(next, "--")
+}
+
+// IsPlaceholder reports whether a text is all one thing that a client fills in, such as ${input:token}.
+func IsPlaceholder(text string) bool {
+	return (strings.HasPrefix(text, "${") || strings.HasPrefix(text, "{file:")) && strings.Index(text, "}") == len(text)-1
 }
 
 // Private reports whether a path is in an entry's environment or headers, in any client's spelling.
@@ -45,6 +62,9 @@ func Private(path document.Path) bool {
 func (t *Target) Summary(value any) (transport, line string) {
 	entry, _ := value.(document.Object)
 	s := t.Shape()
+	if t.Role == Switch {
+		return "", "switched off in this project"
+	}
 	kind, known := s.Transport(entry)
 	if known {
 		transport = kind.Word()
@@ -53,7 +73,7 @@ func (t *Target) Summary(value any) (transport, line string) {
 		return transport, url
 	}
 	var words []string
-	document.Walk([]any{entry.Get(s.Command), entry.Get(s.Args)}, func(_ document.Path, leaf any) {
+	document.Walk(s.words(entry), func(_ document.Path, leaf any) {
 		if word, ok := leaf.(string); ok {
 			if word == "" || strings.ContainsAny(word, " \t\n\"") {
 				word = document.Compact(word)
@@ -68,14 +88,14 @@ func (t *Target) Summary(value any) (transport, line string) {
 func (t *Target) InSummary(path string) bool {
 	field, _, _ := strings.Cut(path, "[")
 	s := t.Shape()
-	return field == "type" || field == s.Command || field == s.Args || field == s.URL
+	return t.Role == Switch || field == "type" || field == s.Command || field == s.Args || field == s.URL
 }
 
 // Program returns the program that an entry starts, or "" if it starts none or a variable decides.
 func (t *Target) Program(value any) string {
 	entry, _ := value.(document.Object)
-	program, _ := entry.Get(t.Shape().Command).(string)
-	if t.Shape().Spelling.References(program) != nil {
+	program, _ := t.Shape().words(entry)[0].(string)
+	if strings.ContainsAny(program, "${") {
 		return ""
 	}
 	return program

@@ -30,10 +30,12 @@ type Options struct {
 	Dir string
 	// Global marks the user's own configuration, which belongs to no project.
 	Global bool
-	// Committed leaves out what a fresh clone does not have or need.
+	// Committed leaves out the personal file.
 	Committed bool
-	Home      string
-	Version   string
+	// Overlay holds texts to read in place of files, by path.
+	Overlay map[string][]byte
+	Home    string
+	Version string
 	// Clients are the names of the known clients.
 	Clients []string
 	// Display shortens a path for a message.
@@ -58,9 +60,10 @@ type Config struct {
 
 // Declared is what a configuration asks for.
 type Declared struct {
-	// Servers holds the enabled servers.
-	Servers []*Server
-	Absent  []Absent
+	// Servers holds the enabled servers, and the overrides that switch one off.
+	Servers  []*Server
+	Disabled []*Server
+	Absent   []Absent
 }
 
 // Server is one declared server.
@@ -78,6 +81,8 @@ type Server struct {
 	// Passthrough holds the client blocks, with a *schema.Text for each string.
 	Passthrough map[string]document.Object
 	Launch      *schema.Launch
+	// Override is nil unless the server comes from an override block.
+	Override *Override
 
 	values  *schema.Server
 	enabled bool
@@ -94,6 +99,9 @@ type Absent struct {
 	Scope schema.Scope
 	At    diag.Position
 }
+
+// Enabled reports whether the server is switched on.
+func (s *Server) Enabled() bool { return s.enabled }
 
 // At returns the position of one of the server's attributes, or else of its block.
 func (s *Server) At(attribute string) diag.Position {
@@ -125,7 +133,14 @@ func (s *Server) AtClient(client, attribute string) diag.Position {
 	return s.At("")
 }
 
-// DefaultScope is the scope of a block that names none.
+func (c *Config) defaultScope(block *hclsyntax.Block) schema.Scope {
+	if c.personal(block) {
+		return schema.Local
+	}
+	return c.DefaultScope()
+}
+
+// DefaultScope is the scope of a committed block that names none.
 func (c *Config) DefaultScope() schema.Scope {
 	if c.options.Global {
 		return schema.User

@@ -31,11 +31,12 @@ func (c *Config) convert(attribute *hclsyntax.Attribute, value cty.Value, want c
 	mismatch := func(at hcl.Range, what string, have cty.Value, want cty.Type) (cty.Value, bool) {
 		example := map[string]string{"string": `"text"`, "bool": "true or false", "number": "5", "list(string)": `["a", "b"]`, "map(string)": `{ KEY = "value" }`}
 		found := "a " + have.Type().FriendlyName()
-		if have.IsNull() {
+		switch {
+		case have.IsNull():
 			found = "null"
-		} else if have.Type().IsObjectType() {
+		case have.Type().IsObjectType():
 			found = "a map"
-		} else if have.Type().IsTupleType() {
+		case have.Type().IsTupleType():
 			found = "a list"
 		}
 		c.fail(at, fmt.Sprintf("%s has to be a %s, not %s", what, want.FriendlyName(), found), "Write it as "+example[typeexpr.TypeString(want)]+".")

@@ -69,6 +69,13 @@ func (c *Config) Evaluate(inputs Inputs) (*Declared, diag.List) {
 			renderer.add(expanded)
 		}
 	}
+	if overrides := e.overrides(); overrides != nil {
+		// An override of a team's local server takes its place.
+		servers = append(slices.DeleteFunc(servers, func(s *Server) bool {
+			return s.Scope == schema.Local && s.block.Type == "server" && !c.personal(s.block) && slices.ContainsFunc(overrides, func(o *Server) bool { return o.Name == s.Name })
+		}), overrides...)
+		renderer.add(overrides)
+	}
 	declared := e.collect(servers)
 	renderer.finish(c)
 	return declared, c.take()
@@ -106,7 +113,8 @@ func (e *evaluator) collect(all []*Server) *Declared {
 	}
 	declared, seen := &Declared{}, make(map[identity]*Server, len(all))
 	for _, s := range all {
-		if !s.enabled {
+		if !s.enabled && (s.Override == nil || s.Override.Of == schema.Local) {
+			declared.Disabled = append(declared.Disabled, s)
 			continue
 		}
 		first, absent := seen[identity{s.Scope, s.Name}], s.block.Type == "absent"

@@ -31,7 +31,7 @@ func (e *evaluator) expandBlock(block *hclsyntax.Block, budget *int) []*Server {
 		private = e.expand(block, attributes, kind, e.private, *budget)
 		e.requireVariables(e.private, private, attributes)
 	}
-	if !e.options.Global && slices.Contains(e.inputs.Scopes, schema.Project) {
+	if !e.options.Global && !e.personal(block) && slices.Contains(e.inputs.Scopes, schema.Project) {
 		if scope == "" || scope == schema.Project {
 			project = e.expand(block, attributes, kind, e.project, *budget)
 		}
@@ -59,7 +59,7 @@ func attributesOf(block *hclsyntax.Block) []*hclsyntax.Attribute {
 func (e *evaluator) scopeOf(block *hclsyntax.Block, w *world) schema.Scope {
 	attribute := block.Body.Attributes["scope"]
 	if attribute == nil {
-		return e.DefaultScope()
+		return e.defaultScope(block)
 	}
 	ctx := w.context(e, true, attribute).NewChild()
 	ctx.Variables = map[string]cty.Value{"each": cty.DynamicVal}
@@ -68,44 +68,58 @@ func (e *evaluator) scopeOf(block *hclsyntax.Block, w *world) schema.Scope {
 
 // expand evaluates a block in one world, and returns the servers whose scope belongs to that world.
 func (e *evaluator) expand(block *hclsyntax.Block, attributes []*hclsyntax.Attribute, kind *kind, w *world, budget int) []*Server {
-	ctx := w.context(e, true, attributes...)
-	label := block.Labels[len(block.Labels)-1]
 	var servers []*Server
-	add := func(ctx *hcl.EvalContext, name, undecided string) {
-		d := &decoder{evaluator: e, kind: kind, ctx: ctx, server: &Server{Name: name, config: e.Config, block: block, undecided: undecided}}
+	for _, one := range e.instances(block, w.context(e, true, attributes...), budget) {
+		d := &decoder{evaluator: e, kind: kind, ctx: one.ctx, server: &Server{Name: one.name, config: e.Config, block: block}}
+		if one.name == "" {
+			d.server.undecided = "for_each"
+		}
 		d.server.Scope = d.scope()
 		if scope := d.server.Scope; scope == "" || (scope == schema.Project) == (w != e.private) && slices.Contains(e.inputs.Scopes, scope) {
 			servers = append(servers, d.decode())
 		}
 	}
-	with := func(key, value cty.Value) *hcl.EvalContext {
-		child := ctx.NewChild()
-		child.Variables = map[string]cty.Value{"each": cty.ObjectVal(map[string]cty.Value{"key": key, "value": value})}
-		return child
+	return servers
+}
+
+// instance is one round of a block's for_each.
+type instance struct {
+	// name is the default one, or "" if for_each is not known.
+	name string
+	each cty.Value
+	ctx  *hcl.EvalContext
+}
+
+func (e *evaluator) instances(block *hclsyntax.Block, ctx *hcl.EvalContext, budget int) []instance {
+	with := func(name string, key, value cty.Value) instance {
+		each, child := cty.ObjectVal(map[string]cty.Value{"key": key, "value": value}), ctx.NewChild()
+		child.Variables = map[string]cty.Value{"each": each}
+		return instance{name, each, child}
 	}
-	attribute := block.Body.Attributes["for_each"]
+	label, attribute := block.Labels[len(block.Labels)-1], block.Body.Attributes["for_each"]
 	collection := cty.EmptyTupleVal
 	if attribute != nil {
 		collection = e.collection(attribute, ctx)
 	}
+	var all []instance
 	switch count := max(1, weight(collection)); {
 	case count > budget && e.work <= maxWork:
 		e.fail(block.DefRange(), fmt.Sprintf("this goes past the limit of %d servers", MaxServers), "Split the configuration.")
 		e.work = maxWork + 1
 	case count > budget:
 	case attribute == nil:
-		add(ctx, label, "")
+		all = append(all, instance{label, cty.DynamicVal, ctx})
 	case !collection.IsKnown():
-		add(with(cty.UnknownVal(cty.String), cty.DynamicVal), "", "for_each")
+		all = append(all, with("", cty.UnknownVal(cty.String), cty.DynamicVal))
 	default:
 		for key, value := range collection.Elements() {
 			if !hasKeys(collection) {
 				key = value
 			}
-			add(with(key, value), label+"-"+key.AsString(), "")
+			all = append(all, with(label+"-"+key.AsString(), key, value))
 		}
 	}
-	return servers
+	return all
 }
 
 // collection evaluates for_each to a map, or to strings. Anything else gives an unknown value.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,10 +20,12 @@ import (
 // The names of a configuration's files.
 const (
 	MainFile = "mcpform.hcl"
-	suffix   = ".mcpform.hcl"
+	// LocalFile is personal, and never committed.
+	LocalFile = "mcpform.local.hcl"
+	suffix    = ".mcpform.hcl"
 )
 
-// Paths lists the configuration files in a folder, the main one first.
+// Paths lists the committed configuration files in a folder, the main one first.
 func Paths(dir string) []string {
 	entries, _ := os.ReadDir(dir)
 	var paths []string
@@ -44,8 +47,9 @@ type File struct {
 	// Text is the content as UTF-8 with LF, however it was saved.
 	Text []byte
 
-	stored *disk.File
-	veiled [][2]int // ranges of bytes that no excerpt shows
+	stored   *disk.File
+	personal bool
+	veiled   [][2]int // ranges of bytes that no excerpt shows
 }
 
 var errTooLarge = fmt.Errorf("the limit is %d MB of HCL", MaxBytes/1_000_000)
@@ -79,8 +83,8 @@ var encodings = map[string]encoding.Encoding{
 	"\xfe\xff": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 }
 
-// Save replaces the file's text, in the encoding and with the line ends that it has.
-func (f *File) Save(text []byte) (err error) {
+// Save replaces the file's text, in the encoding and with the line ends that it has. The mode is for a new file.
+func (f *File) Save(text []byte, mode fs.FileMode) (err error) {
 	old, data := f.stored.Data, text
 	if bytes.Contains(old, []byte("\r\n")) || bytes.Contains(old, []byte("\r\x00\n")) {
 		data = bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))
@@ -93,7 +97,7 @@ func (f *File) Save(text []byte) (err error) {
 	if !f.stored.Unchanged() {
 		return fmt.Errorf("%s changed while mcpform was working on it; run the command again", f.Name)
 	}
-	if err := f.stored.Replace(data, 0o644); err != nil {
+	if err := f.stored.Replace(data, mode); err != nil {
 		return fmt.Errorf("cannot write %s: %w", f.Name, err)
 	}
 	return nil

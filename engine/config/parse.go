@@ -2,6 +2,9 @@ package config
 
 import (
 	"bytes"
+	"fmt"
+	"maps"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -12,12 +15,27 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/document"
 )
 
 // blockLabels gives the top-level blocks, with the labels that each takes.
 var blockLabels = map[string][]string{
 	"mcpform": nil, "locals": nil, "variable": {"NAME"}, "server": {"PROVIDER", "NAME"}, "absent": {"NAME"},
+	"override": {"NAME"}, "client": {"NAME"},
+}
+
+// misplaced returns advice if a kind of block cannot be in a file.
+func (c *Config) misplaced(kind string, file *File) string {
+	switch {
+	case file.personal && kind != "server" && kind != "override":
+		return LocalFile + " holds only servers and overrides. Move it to " + MainFile + "."
+	case !file.personal && kind == "override":
+		return "An override is personal. Move it to a project's " + LocalFile + "."
+	case !c.options.Global && kind == "client":
+		return "A repository cannot say where a client's files are. Move it to your global configuration, or into a server block."
+	}
+	return ""
 }
 
 // Parse reads a configuration's files and its settings. The result can be evaluated even
@@ -31,25 +49,42 @@ func Parse(options Options) (*Config, diag.List) {
 func read(options Options) *Config {
 	c := &Config{options: options, files: map[string]*File{}}
 	budget := MaxBytes
-	for _, path := range Paths(options.Dir) {
+	paths, personal := Paths(options.Dir), filepath.Join(options.Dir, LocalFile)
+	if disk.Exists(personal) && !options.Global && !options.Committed {
+		paths = append(paths, personal)
+	}
+	for _, path := range slices.Sorted(maps.Keys(options.Overlay)) {
+		if !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	for _, path := range paths {
 		name := options.Display(path)
-		if !options.Global && !options.Allowed(path) {
+		if !options.Global && path != personal && !options.Allowed(path) {
 			c.partial = true
 			c.diags.Fail(diag.Position{File: name}, name+" links to a file outside the repository", "Put the file itself in the repository.")
 			continue
 		}
-		file, err := readFile(path, name, budget)
+		file := &File{Name: name, Text: options.Overlay[path]}
+		var err error
+		if _, overlaid := options.Overlay[path]; !overlaid {
+			file, err = readFile(path, name, budget)
+		}
 		if err != nil {
 			c.partial = true
 			c.diags.Fail(diag.Position{File: name}, "cannot read "+name+": "+err.Error(), "")
 			continue
 		}
-		budget -= len(file.stored.Data)
+		budget -= len(file.Text)
+		file.personal = path == personal
 		c.files[name] = file
 		for _, body := range c.parse(file) {
 			c.checkBody(body, "the top level", nil, blockLabels)
 			for _, block := range body.Blocks {
-				if labels, known := blockLabels[block.Type]; known && len(labels) == len(block.Labels) {
+				labels, known := blockLabels[block.Type]
+				if advice := c.misplaced(block.Type, file); known && advice != "" {
+					c.fail(block.DefRange(), fmt.Sprintf("%s cannot have this %s block", name, block.Type), advice)
+				} else if known && len(labels) == len(block.Labels) {
 					c.blocks = append(c.blocks, block)
 				} else if block.Type != "server" {
 					c.partial = true
@@ -135,7 +170,7 @@ func split(text []byte) []*piece {
 	pieces := []*piece{{start: hcl.InitialPos}}
 	at := hcl.InitialPos
 	for line := range bytes.Lines(text) {
-		if word, _, ok := bytes.Cut(line[:min(len(line), 12)], []byte(` "`)); ok && blockLabels[string(word)] != nil && at.Byte > 0 {
+		if word, _, ok := bytes.Cut(line[:min(len(line), 12)], []byte(` "`)); ok && blockLabels[string(word)] != nil && string(word) != "client" && at.Byte > 0 {
 			pieces = append(pieces, &piece{start: at})
 		}
 		at.Line, at.Byte = at.Line+1, at.Byte+len(line)
@@ -158,7 +193,7 @@ func (c *Config) unreadable(file *File) bool {
 		return fail(offset, file.Name+" holds git's conflict markers", "Merge this file by hand. Then mcpform apply --resolve mends the files that are made from it.")
 	}
 	if bytes.HasPrefix(bytes.TrimSpace(file.Text), []byte("{")) {
-		return fail(0, file.Name+" holds JSON, not HCL", `Declare each server as a block: server "stdio" "NAME" { command = "…" }.`)
+		return fail(0, file.Name+" holds JSON, not HCL", "Move it to a file of its own, and turn it into HCL with mcpform import --from FILE.")
 	}
 	for offset := 0; offset < len(file.Text); {
 		r, size := utf8.DecodeRune(file.Text[offset:])

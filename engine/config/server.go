@@ -20,12 +20,11 @@ import (
 // common lists the attributes that every server takes.
 var common = []string{"scope", "enabled", "name", "clients", "description", "for_each", "tools", "timeout", "launcher", "record"}
 
-var serverBlocks = map[string][]string{"client": {"CLIENT"}}
-
 // kind is a provider as the decoder needs it.
 type kind struct {
 	*schema.Provider
 	attributes []string
+	blocks     map[string][]string
 	where      string
 	err        error
 	reported   bool
@@ -44,7 +43,7 @@ func (e *evaluator) kindOf(block *hclsyntax.Block, needed bool) *kind {
 	}
 	k := e.kinds[block.Labels[0]]
 	if k == nil {
-		k = &kind{attributes: slices.Clone(common), where: fmt.Sprintf("server %q", block.Labels[0])}
+		k = &kind{attributes: slices.Clone(common), blocks: map[string][]string{"client": {"CLIENT"}}, where: fmt.Sprintf("server %q", block.Labels[0])}
 		k.Provider, k.err = e.inputs.Providers.Describe(block.Labels[0])
 		for _, attribute := range k.GetAttributes() {
 			k.attributes = append(k.attributes, attribute.Name)
@@ -59,7 +58,7 @@ func (e *evaluator) kindOf(block *hclsyntax.Block, needed bool) *kind {
 		}
 		return nil
 	}
-	e.checkBody(block.Body, k.where, k.attributes, serverBlocks)
+	e.checkBody(block.Body, k.where, k.attributes, k.blocks)
 	for _, attribute := range k.Attributes {
 		if attribute.Required && block.Body.Attributes[attribute.Name] == nil && !misspelt(block.Body, attribute.Name, k.attributes) {
 			e.fail(block.DefRange(), fmt.Sprintf("%s needs %s", k.where, attribute.Name), fmt.Sprintf("Set %s. %s", attribute.Name, attribute.Description))
@@ -135,34 +134,44 @@ func (d *decoder) plain(name string, want cty.Type) (cty.Value, bool) {
 func (d *decoder) scope() schema.Scope {
 	value, ok := d.plain("scope", cty.String)
 	if !ok && value.IsNull() {
-		return d.DefaultScope()
+		return d.defaultScope(d.server.block)
 	} else if !ok {
 		return ""
 	}
 	attribute := d.server.block.Body.Attributes["scope"]
 	for _, scope := range choices(d.Config, attribute, "scope", []string{value.AsString()}, schema.Scopes) {
-		if scope == schema.User || !d.options.Global {
+		if !d.refuseScope(d.server.block, scope, attribute.Expr.Range()) {
 			return scope
 		}
-		d.fail(attribute.Expr.Range(), fmt.Sprintf("the global configuration has no %s scope", scope), "It belongs to no project. Declare this in a project's mcpform.hcl.")
 	}
 	d.server.undecided = "scope"
 	return ""
 }
 
+func (d *decoder) name() {
+	if value, ok := d.plain("name", cty.String); ok {
+		d.server.Name = value.AsString()
+	} else if !value.IsNull() {
+		d.server.Name = ""
+	}
+}
+
+func (d *decoder) clients() {
+	if value, ok := d.plain("clients", stringList); ok {
+		d.server.Clients = choices(d.Config, d.server.block.Body.Attributes["clients"], "client", stringsOf(value), d.options.Clients)
+	}
+}
+
 func (d *decoder) decode() *Server {
 	s, attributes := d.server, d.server.block.Body.Attributes
+	s.Provider = s.block.Labels[0]
 	enabled, set := d.plain("enabled", cty.Bool)
 	if s.enabled = !set || enabled.True(); !s.enabled {
 		// What is switched off may lean on that: enabled = var.url != null.
 		s.undecided = ""
 		return s
 	}
-	if value, ok := d.plain("name", cty.String); ok {
-		s.Name = value.AsString()
-	} else if !value.IsNull() {
-		s.Name = ""
-	}
+	d.name()
 	if s.undecided == "" && (strings.TrimSpace(s.Name) == "" || strings.ContainsFunc(s.Name, unicode.IsControl)) {
 		d.diags.Fail(s.At("name"), "a name cannot be empty or hold control characters", "Set name to what the clients should call the server.")
 	}
@@ -172,9 +181,7 @@ func (d *decoder) decode() *Server {
 	if value, ok := d.plain("description", cty.String); ok {
 		s.Description = value.AsString()
 	}
-	if value, ok := d.plain("clients", stringList); ok {
-		s.Clients = choices(d.Config, attributes["clients"], "client", stringsOf(value), d.options.Clients)
-	}
+	d.clients()
 	if value, ok := d.plain("tools", stringList); ok {
 		s.Tools = stringsOf(value)
 	}
@@ -218,6 +225,8 @@ func (d *decoder) clientBlocks() {
 				object = append(object, document.Member{Key: field, Value: documentValue(value)})
 			} else if ok {
 				d.tooLarge(attribute.Expr.Range())
+			} else if value.IsNull() {
+				object = append(object, document.Member{Key: field})
 			}
 		}
 		if s.Passthrough == nil {
@@ -229,7 +238,7 @@ func (d *decoder) clientBlocks() {
 
 func (d *decoder) providerValues() {
 	s := d.server
-	if s.Provider = s.block.Labels[0]; d.kind == nil {
+	if d.kind == nil {
 		return
 	}
 	s.values, s.renderable = &schema.Server{Provider: s.Provider, Name: s.Name}, true

@@ -33,9 +33,12 @@ func Exists(path string) bool {
 	return err == nil
 }
 
+// Missing describes a file that is expected not to be there.
+func Missing(path string) *File { return &File{Path: path, Real: Resolve(path)} }
+
 // Read reads a file. A missing one is no error.
 func Read(path string) (*File, error) {
-	f := &File{Path: path, Real: Resolve(path)}
+	f := Missing(path)
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):

@@ -77,3 +77,20 @@ func Resolve(syntax Syntax, data []byte, tables [][]string, disposable func(tabl
 	pieces, err := ours.Edit(edits)
 	return bytes.Join(pieces, nil), err
 }
+
+// Dedupe returns the file without the earlier copies of those repeated entries of a table that are disposable.
+// Git makes such copies when it merges lines. It returns nil if there are none.
+func (d *Document) Dedupe(table []string, disposable func(name string) bool) ([]byte, error) {
+	var patches []*patch
+	p := newPatch(d.Root.At(table...), &patches)
+	for _, entry := range p.node.Shadowed() {
+		if disposable(entry.Key) {
+			p.remove[entry] = true
+		}
+	}
+	if len(p.remove) == 0 {
+		return nil, nil
+	}
+	splices, err := d.editor.splices(patches)
+	return bytes.Join(cut(d.data, splices), nil), err
+}

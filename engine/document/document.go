@@ -17,8 +17,10 @@ const (
 	JSON Syntax = "JSON"
 	// JSONC is JSON with comments and trailing commas.
 	JSONC Syntax = "JSONC"
-	TOML  Syntax = "TOML"
-	YAML  Syntax = "YAML"
+	// Commented is JSON with comments, and without trailing commas.
+	Commented Syntax = "JSON with comments"
+	TOML      Syntax = "TOML"
+	YAML      Syntax = "YAML"
 )
 
 // MaxDepth is how deep the values that are read may nest.
@@ -81,7 +83,7 @@ func Parse(syntax Syntax, data []byte, paths ...[]string) (*Document, error) {
 	case syntax == YAML:
 		d.Root, d.editor, err = parseYAML(data, start)
 	default:
-		d.Root, d.editor, err = parseJSON(data, start, syntax == JSONC, selectPaths(paths))
+		d.Root, d.editor, err = parseJSON(data, start, syntax, selectPaths(paths))
 	}
 	if err != nil {
 		if at := ConflictAt(data); at >= 0 {

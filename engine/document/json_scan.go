@@ -10,10 +10,10 @@ import (
 	"github.com/tidwall/jsonc"
 )
 
-func parseJSON(data []byte, start int, comments bool, want selection) (*Node, editor, error) {
+func parseJSON(data []byte, start int, syntax Syntax, want selection) (*Node, editor, error) {
 	plain := data
-	if comments {
-		plain = withoutComments(data)
+	if syntax != JSON {
+		plain = withoutComments(data, syntax == JSONC)
 	}
 	if len(bytes.TrimLeft(plain[start:], " \t\r\n")) == 0 {
 		root := &Node{object: true, start: len(data), end: len(data)}
@@ -29,9 +29,19 @@ func parseJSON(data []byte, start int, comments bool, want selection) (*Node, ed
 	return root, newJSONEditor(data, root, unread), nil
 }
 
-// withoutComments returns a copy with spaces for comments and trailing commas, so offsets stay the same.
-func withoutComments(data []byte) []byte {
-	return jsonc.ToJSONInPlace(bytes.Clone(data))
+// withoutComments returns a copy with spaces for comments, and with commas for trailing commas too, so offsets stay the same.
+func withoutComments(data []byte, commas bool) []byte {
+	if commas {
+		return jsonc.ToJSONInPlace(bytes.Clone(data))
+	}
+	// The library drops trailing commas, so it is not shown any.
+	plain := jsonc.ToJSONInPlace(bytes.ReplaceAll(data, []byte(","), []byte(";")))
+	for i := range min(len(plain), len(data)) {
+		if plain[i] == ';' {
+			plain[i] = data[i]
+		}
+	}
+	return plain
 }
 
 // scanner checks a JSON text in one pass, and makes nodes only of what is wanted.

@@ -67,7 +67,7 @@ func TestCodexSampleKeepsTheRest(t *testing.T) {
 
 func TestGeminiSampleGainsNoTrailingComma(t *testing.T) {
 	got := edit(t, JSONC, sample(t, "clients/gemini-settings.jsonc"), Edit{Table: servers, Name: "weather", Remove: true})
-	if bytes.Count(withoutComments(got), []byte(",")) != bytes.Count(withoutComments(bytes.ReplaceAll(got, []byte("}"), []byte("0}"))), []byte(",")) {
+	if bytes.Count(withoutComments(got, true), []byte(",")) != bytes.Count(withoutComments(bytes.ReplaceAll(got, []byte("}"), []byte("0}")), true), []byte(",")) {
 		t.Errorf("got\n%s", got)
 	}
 }

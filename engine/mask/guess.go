@@ -47,8 +47,8 @@ var (
 	schemes            = []string{"bearer ", "basic ", "token ", "bot ", "apikey "}
 )
 
-// secretName reports whether a variable, header, flag or parameter is named like one that holds a secret.
-func secretName(name string) bool {
+// SecretName reports whether a variable, header, flag or parameter is named like one that holds a secret.
+func SecretName(name string) bool {
 	switch name {
 	case "", "type", "command", "url": // Every entry has these.
 		return false
@@ -92,7 +92,7 @@ func splitWords(name string) []string {
 func guess(name, text string) []span {
 	var found []span
 	named := func(name string, start, end int) {
-		if !secretName(name) {
+		if !SecretName(name) {
 			return
 		}
 		for _, scheme := range schemes {

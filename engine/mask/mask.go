@@ -117,7 +117,7 @@ func (m *Masker) Hide(t Text) string {
 	if t.Foreign {
 		hidden = append(hidden, runs(holed, isOpaque)...)
 		// Text beside a reference is no reason to refuse a value, but it may be the rest of a secret.
-		if len(t.References) > 0 && secretName(t.Name) && !onlyScheme(holed, true) {
+		if len(t.References) > 0 && SecretName(t.Name) && !onlyScheme(holed, true) {
 			return Hidden
 		}
 	}

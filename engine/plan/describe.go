@@ -16,6 +16,8 @@ type Side struct {
 	Entry any
 	// Known says that a configuration produced it: it is declared, or as last written.
 	Known bool
+	// Edited says that a configuration wrote it, and that it has changed since.
+	Edited bool
 	// Sensitive lists the paths that held sensitive values when it was declared.
 	Sensitive []string
 }
@@ -43,6 +45,11 @@ func (l Lens) Hide(side, other Side) any {
 		})
 	}
 	sensitive := slices.Concat(side.Sensitive, other.Sensitive)
+	if !side.Known && other.Known {
+		sensitive = append(sensitive, l.lostReferences(side.Entry, other.Entry)...)
+	} else if side.Edited && l.Target.Shape().Inlines {
+		sensitive = append(sensitive, l.Target.Shape().Args+"[]")
+	}
 	var credentials []string
 	for _, entry := range []any{side.Entry, other.Entry} {
 		document.Walk(entry, func(path document.Path, leaf any) {
@@ -66,7 +73,7 @@ func (l Lens) Hide(side, other Side) any {
 			if slices.Contains(side.Sensitive, name) && (side.Known || !open[text.Value]) || hidden[text.Value] {
 				return mask.Hidden
 			}
-			text.Private = text.Private || moved || slices.Contains(other.Sensitive, name)
+			text.Private = text.Private || moved || slices.Contains(other.Sensitive, name) || text.Foreign && slices.Contains(sensitive, name)
 		}
 		if shown := l.Masker.Hide(text); shown != text.Value {
 			return shown
@@ -127,15 +134,4 @@ func leaves(entry, masked any) []leaf {
 		i++
 	})
 	return out
-}
-
-// Credentials returns the paths at which an entry seems to hold a credential in clear.
-func (l Lens) Credentials(entry any) []document.Path {
-	var found []document.Path
-	document.Walk(entry, func(path document.Path, leaf any) {
-		if text, ok := l.Target.Text(path, leaf); ok && l.Masker.Credentials(text) != nil {
-			found = append(found, slices.Clone(path))
-		}
-	})
-	return found
 }

@@ -32,6 +32,10 @@ type Claim struct {
 	Lost bool `json:"lost,omitempty"`
 }
 
+// Imported is the digest of an entry that was imported with a credential in it, and that still has it.
+// A real digest would help to guess the credential.
+const Imported = "imported"
+
 // Digest returns the digest of an entry's normal form, for mcpform.lock.
 func Digest(normal any) string {
 	sum := sha256.Sum256([]byte(document.Canonical(normal)))

@@ -3,6 +3,7 @@
 package repo
 
 import (
+	"errors"
 	"net/url"
 	"os"
 	"os/exec"
@@ -155,4 +156,23 @@ func Versions(path string) (versions [][]byte) {
 		}
 	}
 	return versions
+}
+
+// Ignore makes git ignore a file, by a line in the .gitignore beside it. It returns that file's path, or "" if no line was needed.
+func (c Checkout) Ignore(path string) (string, error) {
+	file, err := disk.Read(filepath.Join(filepath.Dir(path), ".gitignore"))
+	if err != nil || c.Ignores(path) || slices.Contains(strings.Fields(string(file.Data)), filepath.Base(path)) {
+		return "", err
+	}
+	if !c.Holds(file.Path) {
+		return "", errors.New("it links to a file outside the repository")
+	}
+	text, eol := string(file.Data), "\n"
+	if strings.Contains(text, "\r\n") {
+		eol = "\r\n"
+	}
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += eol
+	}
+	return file.Path, file.Replace([]byte(text+filepath.Base(path)+eol), 0o644)
 }

@@ -53,10 +53,17 @@ func (w *Workspace) Destroy(selection engine.Selection, approval Approval) (*Res
 func (w *Workspace) carryOut(makePlan func() (*engine.Plan, error), approval Approval) (*Result, error) {
 	var p *engine.Plan
 	var err error
+	ready := func() (*engine.Plan, error) {
+		p, err := makePlan()
+		if err != nil {
+			return nil, err
+		}
+		return p, p.Ready()
+	}
 	// A first run plans before it takes the lock, so that one that fails leaves not even a state folder.
 	first := w.engine.Unused()
 	if approval.Ask != nil || first {
-		if p, err = makePlan(); err != nil {
+		if p, err = ready(); err != nil {
 			return nil, err
 		}
 	}
@@ -75,7 +82,7 @@ func (w *Workspace) carryOut(makePlan func() (*engine.Plan, error), approval App
 	}
 	defer unlock()
 	if approval.Ask != nil || !first || !w.engine.Unused() {
-		p, err = makePlan()
+		p, err = ready()
 	}
 	switch {
 	case err != nil:

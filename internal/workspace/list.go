@@ -28,6 +28,7 @@ type Declaration struct {
 	Scope       string `json:"scope"`
 	Provider    string `json:"provider"`
 	Description string `json:"description,omitempty"`
+	Enabled     bool   `json:"enabled"`
 }
 
 // List returns every server in effect here, managed or not. It works without a configuration, or with a broken one.
@@ -51,7 +52,7 @@ func (w *Workspace) Explain(r Request, name string) (*Inventory, error) {
 	for _, s := range servers {
 		if names = append(names, s.Name); s.Name == name {
 			at := s.At("")
-			inventory.Declared = append(inventory.Declared, Declaration{at.File, at.Line, string(s.Scope), s.Provider, w.engine.Masker.Message(s.Description)})
+			inventory.Declared = append(inventory.Declared, Declaration{at.File, at.Line, string(s.Scope), s.Provider, w.engine.Masker.Message(s.Description), s.Enabled()})
 		}
 	}
 	if len(inventory.Servers)+len(inventory.Declared) == 0 {
@@ -62,20 +63,24 @@ func (w *Workspace) Explain(r Request, name string) (*Inventory, error) {
 
 func (w *Workspace) inventory(r Request) (*Inventory, []*config.Server, error) {
 	inventory := &Inventory{FormatVersion: plan.FormatVersion, Pending: []*plan.Change{}}
-	clients := w.engine.Clients.Names()
 	var servers []*config.Server
 	survey, desired, unplanned := w.load(r, false)
 	if survey == nil {
 		var err error
+		desired = &engine.Desired{Settings: config.DefaultSettings()}
 		if survey, err = w.survey(r.Selection); err != nil {
 			return nil, nil, err
 		}
-	} else if clients, servers = desired.Clients, desired.Servers; unplanned == nil {
+	} else if servers = slices.Concat(desired.Servers, desired.Disabled); unplanned == nil {
 		var p *engine.Plan
 		p, unplanned = survey.Plan(desired)
 		inventory.Pending = p.Changes
 	}
-	inventory.Servers, inventory.Diagnostics = survey.Inventory(clients)
+	clients := r.Clients
+	if clients == nil {
+		clients = slices.Concat(desired.Clients, survey.InUse())
+	}
+	inventory.Servers, inventory.Diagnostics = survey.Inventory(clients, desired)
 	if err := inventory.Diagnostics.Err(); err != nil {
 		return nil, nil, err
 	}
@@ -83,4 +88,20 @@ func (w *Workspace) inventory(r Request) (*Inventory, []*config.Server, error) {
 		inventory.Diagnostics.Warn(diag.Position{}, "the configuration cannot be planned, so it is not known whether these servers are up to date", "mcpform plan says why.")
 	}
 	return inventory, servers, nil
+}
+
+// Clients describes every known client.
+func (w *Workspace) Clients() ([]*engine.Presence, error) {
+	survey, err := w.survey(engine.Selection{})
+	if err != nil {
+		return nil, err
+	}
+	clients := survey.Presences()
+	if w.found {
+		c, _ := config.Parse(w.engine.ConfigOptions())
+		for _, p := range clients {
+			p.Listed = slices.Contains(c.Clients, p.Name)
+		}
+	}
+	return clients, nil
 }

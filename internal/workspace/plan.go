@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -24,7 +25,12 @@ func (w *Workspace) survey(selection engine.Selection) (*engine.Survey, error) {
 			return nil, diag.New(fmt.Sprintf("there is no scope %q", scope), diag.Suggest(string(scope), schema.Scopes))
 		}
 	}
-	if err := w.requireHome(); err != nil && !selection.Committed {
+	for _, name := range selection.Clients {
+		if w.engine.Clients.Find(name) == nil {
+			return nil, diag.New(fmt.Sprintf("there is no client %q", name), diag.Suggest(name, w.engine.Clients.Names()))
+		}
+	}
+	if err := cmp.Or(w.requireHome(), w.broken); err != nil && !selection.Committed {
 		return nil, err
 	}
 	return w.engine.Survey(selection), nil
@@ -86,7 +92,7 @@ func (w *Workspace) Format(dryRun bool) ([]string, error) {
 	var names []string
 	for file, text := range files {
 		if names = append(names, file.Name); !dryRun {
-			diags.Add(file.Save(text))
+			diags.Add(file.Save(text, 0o644))
 		}
 	}
 	slices.Sort(names)

@@ -82,13 +82,8 @@ func (w *Workspace) ApplySaved(path string, r Request, approval Approval) (*Resu
 	if err := decodeSaved(path, file.Data, &saved); err != nil {
 		return nil, err
 	}
-	if saved.Global && !w.engine.Global {
-		options := w.options
-		options.Global = true
-		if w, err = Open(options); err != nil {
-			return nil, err
-		}
-		defer w.Close()
+	if saved.Global {
+		w = w.at(w.own)
 	}
 	if saved.Dir != w.engine.Dir {
 		return nil, diag.New("this plan was saved for the configuration in "+w.engine.Display(saved.Dir), "Apply it there, or save a new one here.")

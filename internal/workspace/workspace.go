@@ -33,13 +33,23 @@ type Options struct {
 
 // Workspace is a configuration on this machine, or the folder where one could be.
 type Workspace struct {
-	engine  *engine.Engine
-	options Options
+	*machine
+	engine *engine.Engine
 	// found says that the folder has a configuration.
 	found bool
+}
+
+// machine is what the workspaces of one run share.
+type machine struct {
+	options Options
+	base    engine.Options
 	// own is the folder of the user's global configuration.
-	own  string
-	host *host.Host
+	own string
+	// broken says why the global configuration's client blocks cannot be had.
+	broken error
+	host   *host.Host
+	// variables holds the credentials that have been given a variable, by its name.
+	variables map[string]string
 }
 
 // Open finds the configuration. It is no error if there is none.
@@ -53,18 +63,33 @@ func Open(options Options) (*Workspace, error) {
 	}
 	start = disk.Resolve(start)
 	home, _ := os.UserHomeDir() // check works without one.
-	w := &Workspace{options: options, own: disk.Resolve(filepath.Join(userDir("XDG_CONFIG_HOME", "APPDATA", home, ".config"), "mcpform"))}
-	dir := w.own
-	if !options.Global {
-		dir = find(start)
-	}
-	w.found = len(config.Paths(dir)) > 0
-	w.engine = engine.New(engine.Options{
-		Dir: dir, Start: start, Global: dir == w.own, Home: home, OS: runtime.GOOS, Version: options.Version, LookupEnv: os.LookupEnv,
+	m := &machine{options: options, own: disk.Resolve(filepath.Join(userDir("XDG_CONFIG_HOME", "APPDATA", home, ".config"), "mcpform")), variables: map[string]string{}}
+	m.base = engine.Options{
+		Start: start, Home: home, OS: runtime.GOOS, Version: options.Version, LookupEnv: os.LookupEnv, User: userName(),
 		State: filepath.Join(userDir("XDG_STATE_HOME", "LOCALAPPDATA", home, ".local/state"), "mcpform"),
-		User:  userName(),
-	})
-	return w, nil
+	}
+	if home != "" && disk.Exists(m.own) {
+		m.base.Clients, m.broken = config.Clients(m.at(m.own).engine.ConfigOptions())
+	}
+	if options.Global {
+		return m.at(m.own), nil
+	}
+	return m.at(find(start)), nil
+}
+
+// at returns the workspace of the configuration in a folder.
+func (m *machine) at(dir string) *Workspace {
+	options := m.base
+	options.Dir, options.Global = dir, dir == m.own
+	return &Workspace{m, engine.New(options), len(config.Paths(dir)) > 0 || disk.Exists(filepath.Join(dir, config.LocalFile))}
+}
+
+// Command returns how to type a command for this configuration.
+func (w *Workspace) Command(name string) string {
+	if w.engine.Global {
+		return "mcpform " + name + " --global"
+	}
+	return "mcpform " + name
 }
 
 func userName() string {
@@ -86,14 +111,18 @@ func userDir(variable, onWindows, home, fallback string) string {
 }
 
 // find returns the nearest folder with a configuration, up to the repository's root, or else start.
+// A personal file counts only if there is no committed one, so that it can never change what check sees.
 func find(start string) string {
-	root := repo.Find(start).Root
+	root, personal := repo.Find(start).Root, ""
 	for dir := start; ; dir = filepath.Dir(dir) {
 		if len(config.Paths(dir)) > 0 {
 			return dir
 		}
+		if personal == "" && disk.Exists(filepath.Join(dir, config.LocalFile)) {
+			personal = dir
+		}
 		if dir == root {
-			return start
+			return cmp.Or(personal, start)
 		}
 	}
 }
@@ -138,10 +167,10 @@ func (w *Workspace) requireConfig() error {
 	case w.found:
 		return nil
 	case w.engine.Global:
-		return diag.New("there is no global configuration", fmt.Sprintf("Write one in %s.", w.engine.Display(filepath.Join(w.own, config.MainFile))))
+		return diag.New("there is no global configuration", fmt.Sprintf("Run mcpform init --global, or write one in %s.", w.engine.Display(filepath.Join(w.own, config.MainFile))))
 	}
 	return diag.New("there is no "+config.MainFile+" in this folder, or above it in the repository",
-		"Write one, or name another folder with -C DIR, or take your own configuration with --global.")
+		"Run mcpform init to write one. Or name another folder with -C DIR, or take your own configuration with --global.")
 }
 
 func (w *Workspace) requireHome() error {

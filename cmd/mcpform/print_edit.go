@@ -1,0 +1,97 @@
+package main
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/mcpform/mcpform/internal/workspace"
+)
+
+// edited prints what a change of the HCL did. With --json it is left for the caller to print.
+func (a *app) edited(e *workspace.Edited) {
+	if a.diagnostics(e.Diagnostics); a.json {
+		return
+	}
+	var rows [][]any
+	for _, s := range e.Servers {
+		rows = append(rows, []any{green.of("+"), bold.of(s.Name), string(s.Scope) + " scope", s.File})
+	}
+	if a.out.table("", rows); len(e.Files) > 0 {
+		a.out.line("Wrote %s.", some(e.Files))
+	}
+	if len(e.Credentials) > 0 {
+		a.out.line("\nCredentials do not go into HCL. Set these variables where your clients start:")
+		rows = nil
+		for _, c := range e.Credentials {
+			rows = append(rows, []any{bold.of(c.Variable), "to what " + c.Field + " of " + c.Server + " holds"})
+		}
+		a.out.table("  ", rows)
+	}
+}
+
+// imported prints the end of an import or an init.
+func (a *app) imported(e *workspace.Edited, err error) error {
+	if err != nil {
+		return err
+	}
+	if a.edited(e); a.json {
+		a.out.json(e)
+		return nil
+	}
+	if len(e.Files) == 0 {
+		a.out.line("There is nothing to import.")
+	}
+	for _, w := range e.Changed {
+		a.out.line("Next: %s", w.Command("plan"))
+	}
+	return nil
+}
+
+// errNotNow says that an edit's plan was not approved, which leaves the edit standing.
+var errNotNow = errors.New("not now")
+
+// offer adds -y to a command that edits the HCL, and returns how to end it: by showing the plan and offering to apply it.
+func (a *app) offer(flags *planFlags) func(*workspace.Edited, error) error {
+	approval := a.approval(flags.variables().command, "Apply this plan?")
+	return func(e *workspace.Edited, err error) error {
+		if err != nil {
+			return err
+		}
+		if a.edited(e); len(e.Changed) == 0 {
+			if a.note("The configuration says so already."); a.json {
+				a.out.json(e)
+			}
+			return nil
+		}
+		w, chosen := e.Changed[0], approval()
+		if ask := chosen.Ask; ask != nil {
+			chosen.Ask = func() error {
+				if !term.IsTerminal(int(os.Stdin.Fd())) || ask() != nil {
+					return errNotNow
+				}
+				return nil
+			}
+		}
+		if !a.json {
+			a.out.line("")
+		}
+		r := flags.request()
+		result, err := w.Apply(workspace.Request{Vars: r.Vars, VarFiles: r.VarFiles}, chosen)
+		if errors.Is(err, errNotNow) {
+			if a.note("No client's file has changed. To carry this out, run %s", w.Command("apply")); a.json {
+				a.out.json(e)
+			}
+			return nil
+		}
+		return a.result("Applied", result, err)
+	}
+}
+
+// oneServer returns a command that takes the name of a declared server.
+func (a *app) oneServer(use, short, example string) (*cobra.Command, *planFlags) {
+	command := &cobra.Command{Use: use + " NAME", Short: short, Example: example, Args: takes(1, 1)}
+	return command, a.flags(command).scope("the `SCOPE` of the server, if several have its name")
+}

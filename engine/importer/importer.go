@@ -1,0 +1,196 @@
+// Package importer turns entries of clients' files into drafts of HCL that give the same entries back.
+package importer
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/mcpform/mcpform/engine/client"
+	"github.com/mcpform/mcpform/engine/config"
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/mask"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// Source is an entry to import.
+type Source struct {
+	Target *client.Target
+	Name   string
+	Entry  any
+	At     diag.Position
+	// Scrubbed is set by Drafts if the entry has a credential, so that its draft differs from it.
+	Scrubbed bool
+
+	reading client.Reading
+	server  client.Server
+	goal    document.Object
+}
+
+// Importer makes the drafts of one import.
+type Importer struct {
+	Masker  *mask.Masker
+	Clients client.Table
+	// Listed holds the configuration's default clients.
+	Listed []string
+	// Keep takes each credential, and returns the reference that stands for it.
+	Keep        Keeper
+	Diagnostics diag.List
+}
+
+// Drafts returns one draft for each scope and name, with the sources that they cover. The others get a warning.
+func (im *Importer) Drafts(sources []*Source) (drafts []*config.Draft, covered []*Source) {
+	groups := map[string][]*Source{}
+	for _, source := range sources {
+		if reason := im.read(source); reason != "" {
+			im.skip(source, reason)
+		} else {
+			key := string(source.Target.Scope) + "\x00" + source.Name
+			groups[key] = append(groups[key], source)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(groups)) {
+		draft, members := im.draft(groups[key])
+		for _, source := range groups[key] {
+			if !slices.Contains(members, source) {
+				im.skip(source, "it differs too much from another entry of that name; rename one")
+			}
+		}
+		if members != nil {
+			drafts, covered = append(drafts, draft), append(covered, members...)
+		}
+	}
+	return drafts, covered
+}
+
+func (im *Importer) skip(source *Source, reason string) {
+	im.Diagnostics.Warn(source.At, fmt.Sprintf("server %q in %s is not imported: %s", source.Name, source.At.File, reason), "")
+}
+
+// read works out what a source should become, or says why it cannot be imported.
+func (im *Importer) read(source *Source) string {
+	t := source.Target
+	source.reading = t.Readers[max(0, slices.IndexFunc(t.Readers, func(r client.Reading) bool { return !r.Guest && slices.Contains(im.Listed, r.Client.Name) }))]
+	shape, title := source.reading.Shape, source.reading.Client.Title
+	if reason := shape.Invalid(source.Name, source.Entry); reason != "" {
+		return fmt.Sprintf("%s does not load it, since %s", title, reason)
+	}
+	entry := source.Entry.(document.Object)
+	if reason := unwritable(source.Name, t.Bare(entry, entry)); reason != "" {
+		return reason
+	}
+	server := shape.Decode(entry, t.Scope == schema.Project)
+	var ok bool
+	if server.Passthrough, ok = shape.Residue(server, entry); !ok {
+		return "it has a field that HCL cannot give back, such as one that is null"
+	}
+	source.Scrubbed = im.Scrub(source.Name, t, &server)
+	written := shape.Encode(server)
+	if len(written.Gaps) > 0 {
+		return fmt.Sprintf("it holds a credential, and %s cannot %s", title, written.Gaps[0].Cannot)
+	}
+	source.server, source.goal = server, written.Value
+	return ""
+}
+
+// unwritable says why HCL cannot hold an entry exactly, or returns "".
+func unwritable(name string, entry document.Object) (reason string) {
+	for _, m := range entry {
+		if !hclsyntax.ValidIdentifier(m.Key) {
+			return fmt.Sprintf("%q cannot be the name of an attribute", m.Key)
+		}
+	}
+	document.Walk(entry.With("name", []any{name, entry.Get("name")}), func(path document.Path, leaf any) {
+		text, _ := leaf.(string)
+		literal, _ := leaf.(document.Literal)
+		if !norm.NFC.IsNormalString(text + " " + path.String()) {
+			reason = fmt.Sprintf("%s has an accent that is a separate character, which HCL would compose", path)
+		} else if strings.HasPrefix(string(literal), `"`) {
+			reason = fmt.Sprintf("%s is not valid Unicode", path)
+		}
+	})
+	return reason
+}
+
+// draft returns the block that covers the most of some entries of one name, with the least in client blocks.
+func (im *Importer) draft(group []*Source) (best *config.Draft, bestMembers []*Source) {
+	least := 0
+	for _, model := range group {
+		base := client.Server{Launch: model.server.Launch, Tools: model.server.Tools, Timeout: model.server.Timeout}
+		for _, source := range group {
+			if source.server.Timeout != base.Timeout {
+				base.Timeout = 0
+			}
+			if !slices.Equal(source.server.Tools, base.Tools) || source.server.Tools == nil {
+				base.Tools = nil
+			}
+		}
+		d := &config.Draft{Name: model.Name, Scope: model.Target.Scope, Launch: base.Launch, Tools: base.Tools, Timeout: base.Timeout, Passthrough: map[string]document.Object{}}
+		var members []*Source
+		size := 0
+		for _, source := range group {
+			name := source.reading.Client.Name
+			if residue, ok := source.reading.Shape.Residue(base, source.goal); ok && !slices.Contains(d.Clients, name) {
+				if d.Clients, members, size = append(d.Clients, name), append(members, source), size+len(residue); len(residue) > 0 {
+					d.Passthrough[name] = residue
+				}
+			}
+		}
+		if len(members) > len(bestMembers) || len(members) == len(bestMembers) && size < least {
+			best, bestMembers, least = d, members, size
+		}
+	}
+	if best != nil {
+		im.addReaders(best, bestMembers)
+		trim(best, bestMembers)
+	}
+	return best, bestMembers
+}
+
+// addReaders adds the listed clients that read a member's file too, and drops the list if it is the default one.
+func (im *Importer) addReaders(d *config.Draft, members []*Source) {
+	for _, source := range members {
+		for _, r := range source.Target.Readers {
+			name := r.Client.Name
+			if slices.Contains(d.Clients, name) {
+				if r.Guest && d.Passthrough[name] == nil {
+					d.Passthrough[name] = document.Object{} // It has the entry in its own file too, and keeps it.
+				}
+				continue
+			}
+			written := r.Shape.Encode(client.Server{Launch: d.Launch, Tools: d.Tools, Timeout: d.Timeout})
+			agrees := !slices.ContainsFunc(written.Value, func(m document.Member) bool { return !document.Equal(source.goal.Get(m.Key), m.Value) })
+			if slices.Contains(im.Listed, name) && len(written.Gaps) == 0 && agrees {
+				d.Clients = append(d.Clients, name)
+			}
+		}
+	}
+	usual := slices.DeleteFunc(slices.Clone(im.Listed), func(name string) bool { return im.Clients.Find(name).Files[d.Scope] == nil })
+	if slices.Equal(slices.Sorted(slices.Values(usual)), slices.Sorted(slices.Values(d.Clients))) {
+		d.Clients = nil
+	}
+}
+
+// trim drops the optional attributes that every member's client block replaces anyway.
+func trim(d *config.Draft, members []*Source) {
+	replaced := func(field func(*client.Shape) string) bool {
+		return !slices.ContainsFunc(members, func(s *Source) bool {
+			return len(s.Target.Readers) > 1 || len(s.reading.Shape.Names) > 0 || !d.Passthrough[s.reading.Client.Name].Has(field(s.reading.Shape))
+		})
+	}
+	l := d.Launch
+	if replaced(func(s *client.Shape) string { return s.Args }) {
+		l.Args = nil
+	}
+	if replaced(func(s *client.Shape) string { return s.Env }) {
+		l.Env = nil
+	}
+	if replaced(func(s *client.Shape) string { return s.Headers }) {
+		l.Headers = nil
+	}
+}

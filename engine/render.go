@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/mcpform/mcpform/engine/client"
+	"github.com/mcpform/mcpform/engine/config"
+	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/importer"
+	"github.com/mcpform/mcpform/engine/plan"
+	"github.com/mcpform/mcpform/engine/repo"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// render returns the one entry that is right for all the readers of a target, or nil after reporting why there is none.
+func (l *loader) render(server *config.Server, t *client.Target, readers []string) *wanted {
+	w := &wanted{server: server, clients: readers}
+	before := len(l.diags)
+	var sensitive []string
+	for _, name := range readers {
+		r := t.Reading(name)
+		if reason := r.Shape.BadName(server.Name); reason != "" {
+			l.diags.Fail(server.At("name"), fmt.Sprintf("%s reserves or refuses the name %q: %s", r.Client.Title, server.Name, reason),
+				fmt.Sprintf("Did you mean another name, such as %q?", "my-"+config.Label(server.Name)))
+		}
+		if server.Launch == nil {
+			continue
+		}
+		entry := r.Shape.Encode(client.Server{Launch: server.Launch, Tools: server.Tools, Timeout: server.Timeout, Passthrough: server.Passthrough[name]})
+		for _, gap := range entry.Gaps {
+			l.refuseGap(server, r, gap)
+		}
+		if len(entry.Gaps) == 0 {
+			l.unite(w, t, r, entry.Value)
+		}
+		sensitive = append(sensitive, entry.Sensitive...)
+	}
+	if w.entry == nil {
+		return nil
+	}
+	for _, name := range readers {
+		r := t.Reading(name)
+		if reason := r.Shape.Invalid("x", w.entry); reason != "" && len(l.diags) == before {
+			l.diags.Fail(server.AtClient(name, ""), fmt.Sprintf("%s would skip server %q: %s", r.Client.Title, server.Name, reason), "Correct the client block.")
+		}
+	}
+	if sensitive != nil {
+		document.Walk(t.Normal(w.entry, w.entry), func(path document.Path, leaf any) {
+			if text, ok := leaf.(string); ok && slices.Contains(sensitive, text) {
+				w.sensitive = append(w.sensitive, path.String())
+			}
+		})
+	}
+	if l.checkSecrets(w, t); len(l.diags) > before {
+		return nil
+	}
+	return w
+}
+
+func (l *loader) refuseGap(server *config.Server, r *client.Reading, gap client.Gap) {
+	at := server.AtItem(gap.Attribute, gap.Item)
+	if gap.Passthrough {
+		at = server.AtClient(r.Client.Name, gap.Attribute)
+	}
+	l.diags.Fail(at, fmt.Sprintf("%s (%s) cannot %s", r.Client.Title, r.Client.Name, gap.Cannot),
+		fmt.Sprintf("Server %q would need mcpform's launcher for that, which this version does not have. Declare it another way, or leave this client out with clients = […].", server.Name))
+}
+
+// unite adds one reader's entry to what the others have made of a server.
+func (l *loader) unite(w *wanted, t *client.Target, r *client.Reading, entry document.Object) {
+	if w.entry == nil {
+		w.entry = entry
+		return
+	}
+	have := t.Normal(w.entry, w.entry).(document.Object)
+	for _, m := range t.Normal(entry, entry).(document.Object) {
+		if other, ok := have.Lookup(m.Key); !ok {
+			w.entry = w.entry.With(m.Key, m.Value)
+		} else if !document.Equal(other, m.Value) {
+			l.diags.Fail(w.server.AtClient(r.Client.Name, m.Key), fmt.Sprintf("%s and %s both read %s, and need different values for %s of server %q",
+				t.Reading(w.clients[0]).Client.Title, r.Client.Title, l.DisplayPlace(t.Place), m.Key, w.server.Name), "Give both the same, or declare a server for each.")
+		}
+	}
+}
+
+// checkSecrets refuses a credential on its way into a project file, or into any other that git tracks.
+func (l *loader) checkSecrets(w *wanted, t *client.Target) {
+	tracked := func() bool {
+		if _, known := l.tracked[t]; !known {
+			l.tracked[t] = repo.Tracks(t.File)
+		}
+		return l.tracked[t]
+	}
+	file, server := l.DisplayPlace(t.Place), w.server
+	if w.sensitive != nil && tracked() {
+		l.diags.Fail(server.At(""), fmt.Sprintf("server %q would put a sensitive value in %s, which git tracks", server.Name, file), `Use env("NAME") instead of the variable.`)
+	}
+	for _, path := range (plan.Lens{Masker: l.Masker, Target: t}).Credentials(w.entry) {
+		if slices.Contains(w.sensitive, path.String()) || t.Scope != schema.Project && !tracked() {
+			continue
+		}
+		item, variable := "", server.Name+"_TOKEN"
+		if len(path) > 1 {
+			if item = path[1].Key; path[1].List != nil {
+				item = strconv.Itoa(path[1].Index)
+			} else if path[0].Key == t.Shape().Env {
+				variable = item
+			}
+		}
+		at := server.AtItem(t.Shape().Attribute(path[0].Key), item)
+		for _, name := range w.clients {
+			if server.Passthrough[name].Has(path[0].Key) {
+				at = server.AtClient(name, path[0].Key)
+			}
+		}
+		where := "which git tracks"
+		if t.Scope == schema.Project {
+			where = "a project file"
+		}
+		l.diags.Fail(at, fmt.Sprintf("%s of server %q looks like a credential, and would go into %s, %s", path, server.Name, file, where),
+			fmt.Sprintf("Write env(%q), with no default, and set that variable where the client starts. If it is no secret, wrap it in nonsensitive(…).", importer.Variable(variable)))
+	}
+}

@@ -1,0 +1,175 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/mcpform/mcpform/engine"
+	"github.com/mcpform/mcpform/engine/client"
+	"github.com/mcpform/mcpform/engine/config"
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// NewServer is a server as the user describes it. In its strings, ${NAME} is a reference.
+type NewServer struct {
+	engine.Selection
+	Name string
+	// Command holds the program and its arguments, unless there is a URL.
+	Command      []string
+	URL          string
+	SSE          bool
+	Env, Headers map[string]string
+}
+
+// Add writes a block for a new server.
+func (w *Workspace) Add(s NewServer) (*Edited, error) {
+	if _, err := w.survey(s.Selection); err != nil {
+		return nil, err
+	}
+	e, scope, err := w.editFor(s.Scopes)
+	if err != nil {
+		return nil, err
+	}
+	if all := fmt.Sprint(s); !utf8.ValidString(all) || !norm.NFC.IsNormalString(all) {
+		return nil, diag.New("an argument is not UTF-8, or has an accent that is a separate character", "HCL would change it. Type it in its composed form.")
+	}
+	t := w.engine.Clients.Target(client.Place{Client: "claude-code", Scope: scope, Table: []string{"mcpServers"}})
+	text := func(written string) *schema.Text { return t.Shape().Spelling.Parse(written, "env", false) }
+	texts := func(written map[string]string) map[string]*schema.Text {
+		out := map[string]*schema.Text{}
+		for key, value := range written {
+			out[key] = text(value)
+		}
+		return out
+	}
+	launch := &schema.Launch{Transport: schema.Transport_HTTP, Url: text(s.URL), Headers: texts(s.Headers)}
+	if s.SSE {
+		launch.Transport = schema.Transport_SSE
+	} else if len(s.Command) > 0 {
+		launch = &schema.Launch{Command: text(s.Command[0]), Env: texts(s.Env)}
+		for _, arg := range s.Command[1:] {
+			launch.Args = append(launch.Args, text(arg))
+		}
+	}
+	if declared, err := e.declared(); err != nil {
+		return nil, err
+	} else if taken := declared[identity{scope, s.Name}]; taken != nil {
+		return nil, diag.At(taken.At(""), fmt.Sprintf("server %q is declared already", s.Name), "Edit that block, or choose another name.")
+	}
+	e.importer.Scrub(s.Name, t, &client.Server{Launch: launch})
+	e.drafts = []*config.Draft{{Name: s.Name, Scope: scope, Clients: s.Clients, Launch: launch}}
+	return w.saveLocked(e)
+}
+
+// find starts an edit of the configuration that declares a name: this one, or else the global one.
+func (w *Workspace) find(name string, scopes []schema.Scope) (*edit, *config.Block, error) {
+	if _, err := w.survey(engine.Selection{Scopes: scopes}); err != nil {
+		return nil, nil, err
+	}
+	var missing error
+	for _, target := range w.configurations() {
+		e, err := target.edit()
+		if err != nil {
+			return nil, nil, err
+		}
+		block, err := e.editor.Find(name, scopes)
+		if !errors.As(err, &config.NoBlockError{}) {
+			return e, block, err
+		}
+		if missing == nil {
+			missing = err
+		}
+	}
+	return nil, nil, missing
+}
+
+// Remove takes a server's block out of the HCL.
+func (w *Workspace) Remove(name string, scopes []schema.Scope) (*Edited, error) {
+	e, block, err := w.find(name, scopes)
+	if err != nil {
+		return nil, err
+	}
+	e.editor.Remove(block)
+	return w.saveLocked(e)
+}
+
+// SetEnabled switches a server on or off in the HCL. With personal, it does that for this user alone, by an override.
+func (w *Workspace) SetEnabled(name string, scopes []schema.Scope, on, personal bool) (*Edited, error) {
+	if personal {
+		scopes = []schema.Scope{schema.Local}
+	}
+	e, block, err := w.find(name, scopes)
+	if personal && (err != nil || !block.Personal) {
+		if e, err = w.edit(); err == nil {
+			if e.editor.Override(name, on); len(e.editor.Clients) > 1 {
+				e.importer.Diagnostics.Warn(diag.Position{}, "this reaches only Claude Code, since the other clients have no local scope", "")
+			}
+		}
+	} else if err == nil {
+		err = e.editor.SetEnabled(block, on)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w.saveLocked(e)
+}
+
+// Forget stops managing a server: its block and its claims go, and its entries stay.
+func (w *Workspace) Forget(name string, scopes []schema.Scope) (*Edited, error) {
+	unlock, err := w.lock()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	e, block, err := w.find(name, scopes)
+	missing, names := err, []string{name}
+	switch {
+	case errors.As(err, &config.NoBlockError{}): // The block may be gone already.
+		e, err = w.edit()
+	case err == nil:
+		names, scopes, err = e.serversOf(block)
+		e.editor.Remove(block)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p, err := e.engine.Survey(engine.Selection{Scopes: scopes}).Forget(func(name string) bool { return slices.Contains(names, name) })
+	if err != nil {
+		return nil, err
+	} else if missing != nil && p.Empty() {
+		return nil, missing
+	}
+	for _, change := range p.Changes {
+		if slices.Contains(e.editor.Exclusive, change.Scope) && !slices.ContainsFunc(e.importer.Diagnostics, func(d diag.Diagnostic) bool { return strings.Contains(d.Summary, "exclusive") }) {
+			e.importer.Diagnostics.Warn(diag.Position{}, fmt.Sprintf("%s scope is exclusive, so the next apply will offer to remove %q", change.Scope, change.Server),
+				"To keep it, take that scope out of exclusive in the mcpform block.")
+		}
+	}
+	// The claims go first: a kill in between then leaves a block that adopts its entry, not a claim that removes it.
+	if len(e.editor.Texts) > 0 {
+		if _, err := e.evaluate(); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := p.Apply(); err != nil {
+		return nil, err
+	}
+	return save(e)
+}
+
+// serversOf returns the names and scopes of the servers that a block declares.
+func (e *edit) serversOf(block *config.Block) (names []string, scopes []schema.Scope, err error) {
+	declared, err := e.declared()
+	for id, server := range declared {
+		if at := server.At(""); at.File == block.At.File && at.Line == block.At.Line {
+			names, scopes = append(names, id.name), append(scopes, id.scope)
+		}
+	}
+	return append(names, block.Name), append(scopes, block.Scope), err
+}
