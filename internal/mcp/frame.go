@@ -1,0 +1,110 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Codes of the errors that mcpform answers with itself. Its own lie outside the range that JSON-RPC reserves.
+const (
+	CodeInvalidRequest = -32600
+	CodeInvalidParams  = -32602
+	// CodeUnavailable says that the server ended, or cannot be reached.
+	CodeUnavailable = -31000
+	// CodeTooLarge says that a frame is past MaxFrame.
+	CodeTooLarge = -31001
+	// CodeTimeout says that a call took longer than its server's timeout.
+	CodeTimeout = -31002
+	// CodeNeedsLogin says that the server refused the credentials, or wants some.
+	CodeNeedsLogin = -31003
+)
+
+// Message is the envelope of a frame. Its raw parts share memory with the frame, and are nil if they are not there.
+type Message struct {
+	// ID is as written, so 1 and "1" differ.
+	ID                    json.RawMessage
+	Method                string
+	Params, Result, Error json.RawMessage
+}
+
+// IsRequest reports whether the message wants an answer.
+func (m Message) IsRequest() bool { return m.Method != "" && m.ID != nil }
+
+// IsResponse reports whether the message is an answer.
+func (m Message) IsResponse() bool { return m.Method == "" && (m.Result != nil || m.Error != nil) }
+
+// Peek reads the envelope of a frame. It returns false for anything but a JSON object, a batch included.
+func Peek(frame []byte) (m Message, ok bool) {
+	ok = Members(frame, func(key string, value json.RawMessage) {
+		switch key {
+		case "id":
+			m.ID = value
+		case "method":
+			m.Method = Text(value)
+		case "params":
+			m.Params = value
+		case "result":
+			m.Result = value
+		case "error":
+			m.Error = value
+		}
+	})
+	return m, ok
+}
+
+// Members calls f for each member of a JSON object, in order, and reports whether it was one.
+func Members(object []byte, f func(key string, value json.RawMessage)) bool {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(object), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' {
+		return false
+	}
+	for decoder.PeekKind() != '}' {
+		name, err := decoder.ReadValue()
+		if err != nil {
+			return false
+		}
+		key := Text(json.RawMessage(name))
+		value, err := decoder.ReadValue()
+		if err != nil {
+			return false
+		}
+		end := int(decoder.InputOffset())
+		f(key, object[end-len(value):end:end])
+	}
+	_, err := decoder.ReadToken()
+	return err == nil && len(bytes.TrimSpace(object[decoder.InputOffset():])) == 0
+}
+
+// Field follows keys into nested objects, and returns nil if one is not there. Of repeated keys the last counts.
+func Field(object json.RawMessage, keys ...string) json.RawMessage {
+	for _, wanted := range keys {
+		var found json.RawMessage
+		Members(object, func(key string, value json.RawMessage) {
+			if key == wanted {
+				found = value
+			}
+		})
+		object = found
+	}
+	return object
+}
+
+// Text returns a JSON string's text, or "" for any other value.
+func Text(value json.RawMessage) string {
+	if len(value) == 0 || value[0] != '"' {
+		return ""
+	}
+	text, _ := jsontext.AppendUnquote(nil, value) // What is not Unicode becomes U+FFFD.
+	return string(text)
+}
+
+// ErrorFrame returns the answer to a request that failed. A nil id is written as null.
+func ErrorFrame(id json.RawMessage, code int, message string) []byte {
+	if id == nil {
+		id = json.RawMessage("null")
+	}
+	body, _ := json.Marshal(map[string]any{"code": code, "message": message})
+	return bytes.Join([][]byte{[]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"error":`), body, []byte("}")}, nil)
+}
