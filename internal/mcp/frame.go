@@ -9,7 +9,9 @@ import (
 
 // Codes of the errors that mcpform answers with itself. Its own lie outside the range that JSON-RPC reserves.
 const (
+	CodeParse          = -32700
 	CodeInvalidRequest = -32600
+	CodeMethodNotFound = -32601
 	CodeInvalidParams  = -32602
 	// CodeUnavailable says that the server ended, or cannot be reached.
 	CodeUnavailable = -31000
