@@ -172,5 +172,9 @@ func (c *contents) missing(repository, name, advice string) error {
 
 // suggest puts the nearest name, if one is near, before some advice.
 func suggest(name string, names []string, advice string) string {
-	return strings.TrimSpace(strings.TrimSpace(diag.Suggest(name, names)) + " " + advice)
+	// The others are not listed: in a file that is no dotenv file, they may be values.
+	if near := diag.Suggest(name, names); strings.HasPrefix(near, "Did you mean") {
+		return near + " " + advice
+	}
+	return advice
 }
