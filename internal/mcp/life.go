@@ -133,6 +133,10 @@ func (l *life) next() (frame []byte, ok bool) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for !isDone(l.over) {
+		if l.writing {
+			l.writing = false
+			l.changed.Broadcast()
+		}
 		if len(l.own) > 0 {
 			frame, l.own = l.own[0], l.own[1:]
 			return frame, true
@@ -144,6 +148,7 @@ func (l *life) next() (frame []byte, ok bool) {
 		if i < 0 {
 			l.changed.Wait()
 		} else if frame = sift(l.take(i).frame, l.fromClient); frame != nil {
+			l.writing = true
 			return frame, true
 		}
 	}

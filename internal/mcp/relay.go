@@ -67,8 +67,9 @@ func relay(client, server Transport, drain time.Duration) error {
 			case <-open.settled:
 			case <-time.After(drain):
 			case <-down:
-				if serverRead != nil {
-					why = serverCause(serverRead).Error()
+				// A server that ends without its answers has failed, whichever side was first.
+				if len(open.left()) > 0 {
+					cause = serverCause(serverRead)
 				}
 			}
 		case !errors.Is(clientRead, io.ErrClosedPipe):

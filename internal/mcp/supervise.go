@@ -10,8 +10,12 @@ import (
 	"time"
 )
 
-// maxBackoff caps the wait before a restart.
-const maxBackoff = 30 * time.Second
+const (
+	// maxBackoff caps the wait before a restart.
+	maxBackoff = 30 * time.Second
+	// flushTime is how long Close waits for a running server to take the frames that were written last.
+	flushTime = 100 * time.Millisecond
+)
 
 // SuperviseOptions says how a server is kept alive. A time of zero means its default.
 type SuperviseOptions struct {
@@ -47,9 +51,9 @@ type supervisor struct {
 	queue  []waiting
 	queued int
 	// refusal is what Write returns once no server will come.
-	refusal    error
-	restarting bool
-	session    session
+	refusal             error
+	restarting, writing bool
+	session             session
 	// orphans are the requests of dead servers that the client may still answer.
 	orphans map[string]bool
 	serial  int
@@ -85,10 +89,19 @@ func Supervise(dial Dial, options SuperviseOptions) (Transport, error) {
 }
 
 func (s *supervisor) Close() error {
+	await(start(s.flush), flushTime)
 	s.close()
 	s.refuse(io.ErrClosedPipe)
 	<-s.finished
 	return nil
+}
+
+func (s *supervisor) flush() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for s.refusal == nil && !s.restarting && (len(s.queue) > 0 || s.writing) {
+		s.changed.Wait()
+	}
 }
 
 func (s *supervisor) Write(frame []byte) error {
