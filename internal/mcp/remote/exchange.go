@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"strconv"
 	"sync"
 	"time"
 
@@ -61,39 +60,24 @@ func (t *transport) newExchange(frame []byte) *exchange {
 	x.ctx, x.cancel = context.WithCancel(t.ctx)
 	x.Message, _ = mcp.Peek(frame)
 	if x.IsRequest() {
-		x.open[keyOf(x.ID)] = x.ID
+		x.open[mcp.IDKey(x.ID)] = x.ID
 		if x.Method != methodInitialize {
 			x.modern = modernRevision(x.Params)
 		}
 	}
 	for _, part := range batch(frame) {
 		if m, _ := mcp.Peek(part); m.IsRequest() {
-			x.open[keyOf(m.ID)] = m.ID
+			x.open[mcp.IDKey(m.ID)] = m.ID
 		}
 	}
 	x.asks = len(x.open) > 0
 	return x
 }
 
-// batch returns the parts of a frame that is an array.
-func batch(frame []byte) (parts []json.RawMessage) {
-	if bytes.HasPrefix(bytes.TrimSpace(frame), []byte("[")) {
-		_ = json.Unmarshal(frame, &parts) // What is not JSON has no parts.
-	}
+// batch returns the parts of a JSON array, and nothing for any other value.
+func batch(value []byte) [][]byte {
+	parts, _ := mcp.Elements(value)
 	return parts
-}
-
-// keyOf gives the same key to every spelling of an id, since servers decode ids and write them anew.
-func keyOf(id json.RawMessage) string {
-	if bytes.HasPrefix(id, []byte(`"`)) {
-		return `"` + mcp.Text(id)
-	}
-	if bytes.ContainsAny(id, ".eE") {
-		if number, err := strconv.ParseFloat(string(id), 64); err == nil {
-			return strconv.FormatFloat(number, 'f', -1, 64)
-		}
-	}
-	return string(id)
 }
 
 // closed reports whether a channel is closed.
@@ -106,11 +90,8 @@ func closed(c <-chan struct{}) bool {
 	}
 }
 
-// settle strikes an id off, and reports whether it was owed an answer. The caller holds the lock.
-func (t *transport) settle(x *exchange, key string) bool {
-	if x == nil || x.open[key] == nil {
-		return false
-	}
+// settle strikes off an id that was owed an answer. The caller holds the lock.
+func (t *transport) settle(x *exchange, key string) {
 	delete(x.open, key)
 	if t.pending[key] == x {
 		delete(t.pending, key)
@@ -118,16 +99,15 @@ func (t *transport) settle(x *exchange, key string) bool {
 	if len(x.open) == 0 {
 		close(x.answered)
 	}
-	return true
 }
 
 // withdraw forgets a request that the client has cancelled, and returns it. The caller holds the lock.
 func (t *transport) withdraw(id json.RawMessage) *exchange {
-	x := t.pending[keyOf(id)]
+	x := t.pending[mcp.IDKey(id)]
 	if x == nil || x.Method == "" || x.Method == methodInitialize {
 		return nil // The rest of a batch is still wanted, and a handshake cannot be cancelled.
 	}
-	t.settle(x, keyOf(id))
+	t.settle(x, mcp.IDKey(id))
 	return x
 }
 
@@ -218,7 +198,7 @@ func (t *transport) admit(s *session, owner *exchange, m mcp.Message, frame []by
 		}
 		return nil
 	}
-	key := keyOf(m.ID)
+	key := mcp.IDKey(m.ID)
 	t.mu.Lock()
 	x := owner
 	if x == nil || x.open[key] == nil {
@@ -279,7 +259,7 @@ func (t *transport) oversized(s *session, owner *exchange, e event) {
 		}
 	case owner == nil && m.ID != nil:
 		t.mu.Lock()
-		x := t.pending[keyOf(m.ID)]
+		x := t.pending[mcp.IDKey(m.ID)]
 		t.mu.Unlock()
 		if x != nil {
 			t.fail(x, tooLarge("answer"))

@@ -53,7 +53,7 @@ func (t *transport) mirror(header http.Header, x *exchange) {
 			case value[0] == '"':
 				header.Set("Mcp-Param-"+m.header, headerValue(mcp.Text(value)))
 			default:
-				header.Set("Mcp-Param-"+m.header, keyOf(value)) // 1.0 and 1e3 go as plain integers.
+				header.Set("Mcp-Param-"+m.header, mcp.IDKey(value)) // 1.0 and 1e3 go as plain integers.
 			}
 		}
 	}
@@ -123,7 +123,7 @@ func findMirrors(schema json.RawMessage, path []string, direct bool, depth int, 
 
 // primitive reports whether a schema's type is one that a header may carry, perhaps beside null.
 func primitive(kind json.RawMessage) bool {
-	kinds := slices.DeleteFunc(batch(kind), func(k json.RawMessage) bool { return mcp.Text(k) == "null" })
+	kinds := slices.DeleteFunc(batch(kind), func(k []byte) bool { return mcp.Text(k) == "null" })
 	if len(kinds) == 1 {
 		kind = kinds[0]
 	}
