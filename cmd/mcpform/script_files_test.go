@@ -24,6 +24,13 @@ func writeScriptFile(ts *testscript.TestScript, file, text string) {
 	ts.Check(os.WriteFile(ts.MkAbs(file), []byte(text), 0o644))
 }
 
+// cmdPut is `put SOURCE FILE`: it copies a file, and makes the folders that this needs.
+func cmdPut(ts *testscript.TestScript, args []string) {
+	usage(ts, len(args) == 2, "put SOURCE FILE")
+	ts.Check(os.MkdirAll(filepath.Dir(ts.MkAbs(args[1])), 0o755))
+	writeScriptFile(ts, args[1], ts.ReadFile(args[0]))
+}
+
 // cmdReplace is `replace FILE OLD NEW`: it replaces every OLD, which must occur. \n, \r and \t are understood.
 func cmdReplace(ts *testscript.TestScript, args []string) {
 	usage(ts, len(args) == 3, "replace FILE OLD NEW")

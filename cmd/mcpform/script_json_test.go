@@ -2,16 +2,21 @@ package main
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"reflect"
 	"strconv"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2"
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/tidwall/jsonc"
+	"go.yaml.in/yaml/v3"
 )
 
 // cmdJSON is `json FILE PATH [WANT]`: FILE, or stdout, has a value at PATH, and that equals WANT.
 // WANT is JSON, or else a bare string. `! json FILE PATH` demands that there is no such value.
+// A FILE that ends in .jsonc, .toml or .yaml is read as that.
 //
 // PATH is steps joined by dots: a key, an index, `@len` for a length, or `KEY=VALUE` for the first element
 // of an array that has this field. Brackets protect a step with dots: projects.[$WORK/project].mcpServers.
@@ -66,8 +71,21 @@ func cmdConforms(ts *testscript.TestScript, neg bool, args []string) {
 }
 
 func readJSON(ts *testscript.TestScript, file string) any {
+	data := []byte(strings.TrimPrefix(ts.ReadFile(file), byteOrderMark))
 	var value any
-	ts.Check(json.Unmarshal([]byte(strings.TrimPrefix(ts.ReadFile(file), byteOrderMark)), &value))
+	var err error
+	switch filepath.Ext(file) {
+	case ".jsonc":
+		data = jsonc.ToJSON(data)
+	case ".toml":
+		ts.Check(toml.Unmarshal(data, &value))
+		data, err = json.Marshal(value)
+	case ".yaml":
+		ts.Check(yaml.Unmarshal(data, &value))
+		data, err = json.Marshal(value)
+	}
+	ts.Check(err)
+	ts.Check(json.Unmarshal(data, &value))
 	return value
 }
 

@@ -41,6 +41,7 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args [
 	"json":          cmdJSON,
 	"jsonenv":       positive(cmdJSONEnv),
 	"conforms":      cmdConforms,
+	"put":           positive(cmdPut),
 	"replace":       positive(cmdReplace),
 	"generate":      positive(cmdGenerate),
 	"reencode":      positive(cmdReencode),
