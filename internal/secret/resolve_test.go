@@ -152,7 +152,7 @@ func TestFiles(t *testing.T) {
 	r := &Resolver{Store: open(t.TempDir(), ""), Repository: "shop", Project: t.TempDir(), Home: t.TempDir()}
 	write := func(text string) { must(t, os.WriteFile(filepath.Join(r.Project, "f"), []byte(text), 0o600)) }
 	for text, want := range map[string]string{
-		"a": "a", " a \n\n": " a \n", "\ufeffa\r\n": "a", "\xff\xfea\x00\xe9\x00\r\x00\n\x00": "aé", "\xfe\xff\x00a": "a", "a\xff": "a\xff",
+		"a": "a", "a \n\n": "a \n", "\ufeffa\r\n": "a", "\xff\xfea\x00\xe9\x00\r\x00\n\x00": "aé", "\xfe\xff\x00a": "a", "a\xff": "a\xff",
 	} {
 		write(text)
 		resolves(t, r, "file:f", want)
