@@ -106,16 +106,23 @@ type process struct {
 	stdout, stderr bytes.Buffer
 }
 
+// command prepares a program to run in the project, with the machine's environment alone.
+func (p *project) command(program string, args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	p.t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir, cmd.WaitDelay = p.dir, time.Second
+	for name, value := range p.env {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	return cmd
+}
+
 // start starts a program, which is killed at the end of the test if it is still there.
 func (p *project) start(program string, args ...string) *process {
 	p.t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	r := &process{t: p.t, cmd: exec.CommandContext(ctx, program, args...), ended: make(chan struct{})}
-	p.t.Cleanup(cancel)
-	r.cmd.Dir, r.cmd.Stdout, r.cmd.Stderr, r.cmd.WaitDelay = p.dir, &r.stdout, &r.stderr, time.Second
-	for name, value := range p.env {
-		r.cmd.Env = append(r.cmd.Env, name+"="+value)
-	}
+	r := &process{t: p.t, cmd: p.command(program, args...), ended: make(chan struct{})}
+	r.cmd.Stdout, r.cmd.Stderr = &r.stdout, &r.stderr
 	must(p.t, r.cmd.Start())
 	go func() {
 		_ = r.cmd.Wait() // The exit code says enough.
@@ -166,6 +173,15 @@ func contains(t tester, text string, phrases ...string) {
 	for _, phrase := range phrases {
 		if !strings.Contains(text, phrase) {
 			t.Fatalf("no %q in:\n%s", phrase, text)
+		}
+	}
+}
+
+func lacks(t tester, text string, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if strings.Contains(text, phrase) {
+			t.Fatalf("%q in:\n%s", phrase, text)
 		}
 	}
 }

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/mcpform/mcpform/internal/fixture"
 )
 
 // binaryVariable hands the built program to a test that is run again in namespaces.
@@ -49,7 +51,20 @@ var binary = sync.OnceValues(func() (path string, err error) {
 	return path, nil
 })
 
-// watchSources lists the module's folders. This package imports none of them, and
+// fixtureServer builds the fixture server once, beside mcpform, and returns its path.
+// Call it before isolated, so that the run inside finds it built.
+var fixtureServer = sync.OnceValues(func() (string, error) {
+	program, err := binary()
+	if err != nil {
+		return "", err
+	}
+	if dir := filepath.Dir(program); dir != buildDir {
+		return exec.LookPath(filepath.Join(dir, "fixture"))
+	}
+	return fixture.Build(buildDir)
+})
+
+// watchSources lists the module's folders. This package imports few of them, and
 // go test would otherwise repeat a cached result after the program has changed.
 func watchSources() error {
 	return filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
