@@ -105,6 +105,30 @@ func TestExistingFile(t *testing.T) {
 	}
 }
 
+func TestEveryClientIsVerified(t *testing.T) {
+	w := workload{servers: 2}
+	box, err := newSandbox(t.TempDir(), &tool{}, w)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const first, url = "[mcp_servers.s0]\ncommand = 'srv'\nargs = ['--id', '0']\n", "url = 'http://127.0.0.1:9/mcp/1'\n"
+	for content, want := range map[string]string{
+		first + "[mcp_servers.s1]\n" + url: "<nil>",
+		first + "[mcp_servers.s1]\n":       "s1 is not as declared",
+		first:                              "1 servers, want 2",
+	} {
+		if err := box.write("home/.codex/config.toml", []byte(content)); err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(clients["codex"].verify(box, w)); !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s, for:\n%s", got, want, content)
+		}
+	}
+	if clients["zed"].verify(box, w) == nil {
+		t.Error("a client with no file passed")
+	}
+}
+
 func TestTargets(t *testing.T) {
 	own := result{median: 10 * time.Millisecond, peak: 30 * megabyte}
 	all := results{

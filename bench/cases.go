@@ -1,5 +1,7 @@
 package main
 
+import "strings"
+
 // An action is the command that a case times.
 type action int
 
@@ -23,6 +25,7 @@ type benchCase struct {
 const (
 	apply1000 = "project apply, 1,000"
 	check1000 = "check, 1,000"
+	oneClient = "user apply, 10 stdio, 1 client"
 )
 
 // cases lists the rows in the order in which they run.
@@ -87,5 +90,25 @@ var cases = []*benchCase{
 			faster{times: 4, than: []string{agentsync, dotagents, rulesync}},
 			fits{bytes: 120 * megabyte},
 		},
+	},
+	{
+		name:     oneClient,
+		workload: workload{servers: 10, user: true, allStdio: true, clients: []string{"claude-code"}},
+	},
+	{
+		name:     "user apply, 10 stdio, 13 clients",
+		workload: workload{servers: 10, user: true, allStdio: true, clients: allClients()},
+		targets:  []target{scales{times: 2, from: oneClient}},
+	},
+	{
+		name:     "user apply, 10, the clients that rulesync has too (" + strings.Join(rulesyncClients(), ", ") + ")",
+		workload: workload{servers: 10, user: true, clients: rulesyncClients()},
+		peers:    []string{rulesync},
+		targets:  []target{faster{times: 15, than: []string{rulesync}}},
+	},
+	{
+		name:     "user apply, 1,000, Codex's TOML",
+		workload: workload{servers: 1000, user: true, clients: []string{"codex"}},
+		peers:    []string{rulesync},
 	},
 }

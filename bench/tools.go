@@ -89,12 +89,19 @@ func spellAll(w workload, stdio, http, sep string) string {
 	return strings.Join(entries, sep)
 }
 
+// quoteAll writes a list of plain names, as JSON and HCL both have it.
+func quoteAll(names []string) string { return `["` + strings.Join(names, `", "`) + `"]` }
+
 func mcpformConfig(w workload) files {
 	end := "}\n"
 	if w.user {
 		end = "  scope = \"user\"\n}\n"
 	}
-	return files{"project/mcpform.hcl": spellAll(w,
+	settings := ""
+	if w.clients != nil {
+		settings = "mcpform {\n  clients = " + quoteAll(w.clients) + "\n}\n\n"
+	}
+	return files{"project/mcpform.hcl": settings + spellAll(w,
 		"server \"stdio\" %q {\n  command = \"srv\"\n  args = [\"--id\", %q]\n"+end,
 		"server \"http\" %q {\n  url = %q\n"+end, "\n")}
 }
@@ -138,8 +145,15 @@ func rulerConfig(w workload) files {
 }
 
 func rulesyncConfig(w workload) files {
+	var targets []string
+	for _, name := range w.clients {
+		targets = append(targets, clients[name].rulesync)
+	}
+	if targets == nil {
+		targets = []string{"claudecode"}
+	}
 	return files{
-		"project/rulesync.jsonc": `{"targets":["claudecode"],"features":["mcp"]}`,
+		"project/rulesync.jsonc": `{"targets":` + quoteAll(targets) + `,"features":["mcp"]}`,
 		"project/.rulesync/mcp.json": `{"mcpServers": {` + spellAll(w,
 			`%q: {"type": "stdio", "command": "srv", "args": ["--id", %q]}`,
 			`%q: {"type": "http", "url": %q}`, ",\n") + "}}\n",

@@ -107,14 +107,28 @@ func (t *trial) once(ctx context.Context, a action) (sample, error) {
 	if err != nil {
 		return sample{}, err
 	}
+	return s, t.verify()
+}
+
+// verify confirms that each of the workload's clients has the servers.
+func (t *trial) verify() error {
+	w := t.benchCase.workload
+	for _, name := range w.clients {
+		if err := clients[name].verify(t.box, w); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	if w.clients != nil {
+		return nil
+	}
 	data, err := os.ReadFile(t.box.path(w.clientFile()))
 	if err != nil {
-		return sample{}, err
+		return err
 	}
 	if err := w.verify(data); err != nil {
-		return sample{}, fmt.Errorf("%s: %w", path.Base(w.clientFile()), err)
+		return fmt.Errorf("%s: %w", path.Base(w.clientFile()), err)
 	}
-	return s, nil
+	return nil
 }
 
 // reset returns the sandbox to how it was before the first apply.

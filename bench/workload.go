@@ -9,11 +9,13 @@ import (
 
 const megabyte = 1_000_000
 
-// A workload is the job that every tool in a case is given, for Claude Code alone.
+// A workload is the job that every tool in a case is given.
 type workload struct {
 	servers  int
-	user     bool // user scope, not project scope
-	fileSize int  // bytes already in ~/.claude.json, in user scope
+	user     bool     // user scope, not project scope
+	fileSize int      // bytes already in ~/.claude.json, in user scope
+	clients  []string // in user scope; nil for Claude Code alone
+	allStdio bool     // no HTTP servers, which Claude Desktop's file cannot hold
 }
 
 // A server is an HTTP server if it has a URL, and otherwise the command
@@ -22,20 +24,20 @@ type server struct {
 	name, id, url string
 }
 
-// declared returns the servers s0, s1 and so on: even ones stdio, odd ones HTTP.
+// declared returns the servers s0, s1 and so on: even ones stdio, and odd ones HTTP unless all are stdio.
 func (w workload) declared() []server {
 	servers := make([]server, w.servers)
 	for i := range servers {
 		id := strconv.Itoa(i)
 		servers[i] = server{name: "s" + id, id: id}
-		if i%2 == 1 {
+		if i%2 == 1 && !w.allStdio {
 			servers[i].url = "http://127.0.0.1:9/mcp/" + id
 		}
 	}
 	return servers
 }
 
-// clientFile returns the place in a sandbox where the servers must end up.
+// clientFile returns the place in a sandbox of Claude Code's file.
 func (w workload) clientFile() string {
 	if w.user {
 		return "home/.claude.json"
@@ -91,7 +93,7 @@ func (w workload) existing() []byte {
 	return append(data, "\n  },\n  \"hasCompletedOnboarding\": true,\n  \"mcpServers\": {}\n}\n"...)
 }
 
-// verify confirms that a client's file holds exactly the declared servers, and
+// verify confirms that Claude Code's file holds exactly the declared servers, and
 // all the projects that it held before.
 func (w workload) verify(data []byte) error {
 	var file struct {
