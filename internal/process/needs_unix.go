@@ -23,10 +23,10 @@ type needs struct {
 // add adds those of the paths that exist, unless one holds the home or the working folder.
 func (n *needs) add(paths ...string) {
 	for _, path := range paths {
-		if path = realPath(path); path != "" && !within(n.home, path) && !slices.Contains(n.paths, path) {
-			if !within(realPath(n.dir), path) || strings.Contains(path, "/node_modules") {
-				n.paths = append(n.paths, path)
-			}
+		path = realPath(path)
+		holdsDir := within(realPath(n.dir), path) && filepath.Base(path) != "node_modules"
+		if filepath.IsAbs(path) && !holdsDir && !within(n.home, path) && !slices.Contains(n.paths, path) {
+			n.paths = append(n.paths, path)
 		}
 	}
 }
@@ -47,11 +47,13 @@ func (n *needs) command(argv []string) {
 	interpreter := slices.Contains([]string{"node", "python", "ruby", "perl", "php", "sh", "bash", "dash", "zsh"}, commandName(argv[0]))
 	extensions := []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".pyz", ".rb", ".pl", ".php", ".sh", ".jar"}
 	for i, argument := range argv[1:] {
-		if interpreter && i == 0 || slices.Contains(extensions, filepath.Ext(argument)) {
-			if path := absolute(n.dir, argument); isFile(path) {
-				n.add(path)
-				n.modules(realPath(path))
-			}
+		path := absolute(n.dir, argument)
+		target := realPath(path)
+		// A link counts for what it leads to, since a server that may write there could point it at anything.
+		first := interpreter && i == 0 && target == filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+		if (first || slices.Contains(extensions, filepath.Ext(target))) && isFile(target) {
+			n.add(target)
+			n.modules(target)
 		}
 	}
 	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "npm_config_cafile"} {

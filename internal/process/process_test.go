@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -23,7 +24,12 @@ var parts = map[string]func(args []string){}
 func TestMain(m *testing.M) {
 	Helper()
 	if len(os.Args) > 2 && os.Args[1] == serverArgument {
-		play(os.Args[2], os.Args[3:])
+		args := os.Args[2:]
+		// As an interpreter, the binary is given the script's path first.
+		if filepath.IsAbs(args[0]) {
+			args = args[1:]
+		}
+		play(args[0], args[1:])
 		syscall.Exit(0)
 	}
 	os.Exit(m.Run())
