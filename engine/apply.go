@@ -37,7 +37,7 @@ func (p *Plan) Apply() (id string, err error) {
 		defer func() { o.staged.Discard() }()
 		prepare = append(prepare, o.failing(o.stage))
 	}
-	if p.book.ledger.Changed() {
+	if p.book.ledger.Changed() || p.book.approvals.Changed() {
 		prepare = append(prepare, p.book.key.Save)
 	}
 	err = together(prepare)
@@ -160,6 +160,12 @@ func (p *Plan) records() (journal, records []*output) {
 	}
 	if b.ledger.Changed() {
 		records = append(records, recordOutput(b.Display(b.ledger.File.Path), b.ledger.File, b.ledger.Encode, 0o600))
+	}
+	for _, t := range p.shown {
+		b.approvals.Add(t.owner, t.digest)
+	}
+	if b.approvals.Changed() {
+		records = append(records, recordOutput(b.Display(b.approvals.File.Path), b.approvals.File, b.approvals.Encode, 0o600))
 	}
 	return journal, records
 }

@@ -14,7 +14,10 @@ import (
 	"github.com/mcpform/mcpform/schema"
 )
 
-const ledgerName = "ledger.json"
+const (
+	ledgerName    = "ledger.json"
+	approvalsName = "approvals.json"
+)
 
 // book is all the records, seen as one. Those that a run does not look at are nil.
 type book struct {
@@ -22,6 +25,7 @@ type book struct {
 	lock *record.Lock
 	// journal holds the claims of an apply that is under way, or was killed.
 	ledger, journal *record.Ledger
+	approvals       *record.Approvals
 	key             *record.Key
 	gone            map[string]bool
 }
@@ -43,6 +47,9 @@ func (s *Survey) openBook() (b *book, err error) {
 		return nil, err
 	}
 	if b.journal, err = record.ReadLedger(filepath.Join(s.State, "journal.json")); err != nil {
+		return nil, err
+	}
+	if b.approvals, err = record.ReadApprovals(filepath.Join(s.State, approvalsName)); err != nil {
 		return nil, err
 	}
 	b.key, err = record.ReadKey(s.State)

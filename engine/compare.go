@@ -99,10 +99,10 @@ func (c *comparison) entry(name string, w *wanted, node *document.Node, claims, 
 		facts.Owned, facts.Lost, facts.Recorded = true, mine.Lost, mine.Committed == c.committed && !standing.journalled
 	}
 	st.After.Claims = standing.others
-	var rival record.Claim
+	var rival, claim record.Claim
 	if w != nil {
 		facts.AsDeclared = node != nil && document.Equal(before.Entry, after.Entry)
-		claim := c.claim(w, standing, facts.AsDeclared)
+		claim = c.claim(w, standing, facts.AsDeclared)
 		st.After.Claims = []record.Claim{claim}
 		for _, other := range standing.others {
 			if other.Digest != claim.Digest {
@@ -133,6 +133,9 @@ func (c *comparison) entry(name string, w *wanted, node *document.Node, claims, 
 		if !record.Same(claims, st.After.Claims) {
 			c.steps = append(c.steps, st)
 		}
+		if w != nil {
+			c.watchLaunch(st, action, after, claim.Digest)
+		}
 		return
 	case plan.Create, plan.Update:
 		st.After.Content = &backup.Content{Value: t.Merge(name, entry, st.Before.Content.Get())}
@@ -146,9 +149,11 @@ func (c *comparison) entry(name string, w *wanted, node *document.Node, claims, 
 	c.lens.Describe(st.change, before, after)
 	c.steps, c.Changes = append(c.steps, st), append(c.Changes, st.change)
 	if action == plan.Update {
-		c.watchCredentials(st, node, before.Entry, after.Entry, standing)
+		c.watchCredentials(st, w, node, before.Entry, after.Entry, standing)
 	}
 	if w != nil {
+		st.change.Launcher = w.launcher
+		c.watchLaunch(st, action, after, claim.Digest)
 		if note := relativeProgram(t, after.Entry); note != "" {
 			c.Diagnostics.Warn(w.server.At("command"), fmt.Sprintf("server %q: %s", name, s.Masker.Message(note)), "")
 		}

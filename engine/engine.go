@@ -33,6 +33,8 @@ type Options struct {
 	OS, User    string
 	Version     string
 	LookupEnv   func(string) (string, bool)
+	// Program returns where mcpform is installed, for entries that are not committed.
+	Program func() string
 	// Clients is nil for the built-in ones.
 	Clients client.Table
 }
@@ -67,9 +69,17 @@ func New(options Options) *Engine {
 			return "global"
 		}
 		folder, _ := disk.Within(e.Checkout.Root, e.Dir)
-		return cmp.Or(e.Checkout.Origin(), e.Checkout.Main) + "//" + folder
+		return e.Repository() + "//" + folder
 	})
 	return e
+}
+
+// Repository identifies the repository across its clones and worktrees. It is "" for the global configuration.
+func (e *Engine) Repository() string {
+	if e.Global {
+		return ""
+	}
+	return cmp.Or(e.Checkout.Origin(), e.Checkout.Main)
 }
 
 // Lock keeps every other mcpform of this user from writing until unlock is called.
@@ -96,7 +106,7 @@ func (e *Engine) Lock(waiting func()) (unlock func(), err error) {
 
 // Unused reports whether no mcpform has ever changed anything for this user.
 func (e *Engine) Unused() bool {
-	return !disk.Exists(string(e.Backups)) && !disk.Exists(filepath.Join(e.State, ledgerName))
+	return !disk.Exists(string(e.Backups)) && !disk.Exists(filepath.Join(e.State, ledgerName)) && !disk.Exists(filepath.Join(e.State, approvalsName))
 }
 
 // Display shortens a path under the home folder.

@@ -33,6 +33,11 @@ type Listing struct {
 	// Summary is the command line or the URL.
 	Summary string `json:"summary"`
 	Entry   any    `json:"entry"`
+
+	// Source and Value are the entry as it is, which must not be shown.
+	Source *client.Target `json:"-"`
+	Value  any            `json:"-"`
+	side   plan.Side
 }
 
 // Shadow is an entry that another hides.
@@ -155,7 +160,8 @@ func (s *Survey) listing(t *client.Target, node *document.Node, w *wanted, stand
 	if w != nil {
 		declared = plan.Side{Entry: t.Normal(w.entry, nil), Known: true, Sensitive: w.sensitive}
 	}
-	l.Entry = plan.Lens{Masker: s.Masker, Target: t}.Hide(standing.side(t.Normal(node.Value(), nil)), declared)
+	l.Source, l.Value, l.side = t, node.Value(), standing.side(t.Normal(node.Value(), nil))
+	l.Entry = plan.Lens{Masker: s.Masker, Target: t}.Hide(l.side, declared)
 	l.Transport, l.Summary = t.Summary(l.Entry)
 	if note := relativeProgram(t, l.Entry); note != "" {
 		l.Warnings = append(l.Warnings, note)

@@ -28,6 +28,8 @@ type wanted struct {
 	server  *config.Server
 	clients []string
 	entry   document.Object
+	// launcher says why the entry goes through the launcher, or is "".
+	launcher string
 	// sensitive lists the paths in the entry's normal form that hold sensitive values.
 	sensitive []string
 }
@@ -72,9 +74,8 @@ func (l *loader) place(server *config.Server) {
 	if server.Scope == "" {
 		return
 	}
-	if server.Record || server.Launcher != nil && *server.Launcher {
-		attribute := map[bool]string{true: "record", false: "launcher"}[server.Record]
-		l.diags.Fail(server.At(attribute), attribute+" needs mcpform's launcher, which this version does not have", "Remove it.")
+	if server.Record {
+		l.diags.Fail(server.At("record"), "this version of mcpform cannot record a server's traffic", "Remove record.")
 	}
 	clients := l.clientsOf(server)
 	if len(clients) == 0 && !l.diags.Failed() {

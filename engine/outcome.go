@@ -19,6 +19,10 @@ type Outcome struct {
 	Missing []string `json:"missing_commands,omitempty"`
 	// Restart lists the clients whose entries changed.
 	Restart []string `json:"restart,omitempty"`
+	// Secrets lists those that the entries written need from the store.
+	Secrets []string `json:"-"`
+	// Unset lists those of them that the store lacks.
+	Unset []string `json:"unset_secrets,omitempty"`
 	// Approve lists, by client, the servers that it will ask about first.
 	Approve map[string][]string `json:"approve,omitempty"`
 }
@@ -27,17 +31,36 @@ type Outcome struct {
 func (p *Plan) Outcome(backup string) *Outcome {
 	s, out := p.survey, &Outcome{Backup: backup, Approve: map[string][]string{}}
 	gates, checked := map[string]client.Gate{}, map[string]bool{"": true}
+	installed := func(program, shown string) {
+		if checked[program] {
+			return
+		}
+		if checked[program] = true; strings.ContainsAny(program, `/\`) && !filepath.IsAbs(program) {
+			program = filepath.Join(s.Dir, program)
+		}
+		if _, err := exec.LookPath(program); err != nil {
+			out.Missing = append(out.Missing, shown)
+		}
+	}
 	for _, st := range p.steps {
 		if st.change == nil {
 			continue
 		}
 		entry, _ := st.After.Content.Get().(document.Object)
-		if program := st.target.Program(entry); !checked[program] {
-			if checked[program] = true; strings.ContainsAny(program, `/\`) && !filepath.IsAbs(program) {
-				program = filepath.Join(s.Dir, program)
+		installed(st.target.Program(entry), st.target.Program(st.change.After))
+		spec, _ := st.target.Launcher(entry)
+		if spec != nil {
+			for _, text := range spec.Launch.Texts() {
+				for _, segment := range text.GetSegments() {
+					if segment.Kind == schema.Kind_SECRET && segment.Fallback == nil && !strings.Contains(segment.Value, ":") {
+						out.Secrets = append(out.Secrets, segment.Value)
+					}
+				}
 			}
-			if _, err := exec.LookPath(program); err != nil {
-				out.Missing = append(out.Missing, st.target.Program(st.change.After))
+		}
+		if spec != nil && spec.Launch.Cwd == nil && !spec.Launch.Command.Sensitive() {
+			if program, plain := spec.Launch.Command.Plain(); plain {
+				installed(program, s.Masker.Message(program))
 			}
 		}
 		for _, name := range st.change.Clients {

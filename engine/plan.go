@@ -29,6 +29,8 @@ type Plan struct {
 	// whole holds the files that get new content outright. Nil content removes the file.
 	whole   map[*file][]byte
 	outputs []*output
+	// shown is accepted by an apply, and offered only with AcceptUnseen.
+	shown, offered []ticket
 }
 
 // step takes one entry from one state to another.

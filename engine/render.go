@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/config"
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/importer"
+	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/engine/repo"
 	"github.com/mcpform/mcpform/schema"
@@ -25,12 +27,16 @@ func (l *loader) render(server *config.Server, t *client.Target, readers []strin
 			l.diags.Fail(server.At("name"), fmt.Sprintf("%s reserves or refuses the name %q: %s", r.Client.Title, server.Name, reason),
 				fmt.Sprintf("Did you mean another name, such as %q?", "my-"+config.Label(server.Name)))
 		}
-		if server.Launch == nil {
-			continue
-		}
-		entry := r.Shape.Encode(client.Server{Launch: server.Launch, Tools: server.Tools, Timeout: server.Timeout, Passthrough: server.Passthrough[name]})
+	}
+	if server.Launch == nil {
+		return nil
+	}
+	entries, why := l.encode(server, t, readers)
+	w.launcher = why
+	for i, entry := range entries {
+		r := t.Reading(readers[i])
 		for _, gap := range entry.Gaps {
-			l.refuseGap(server, r, gap)
+			l.refuseGap(server, r, gap, why != "")
 		}
 		if len(entry.Gaps) == 0 {
 			l.unite(w, t, r, entry.Value)
@@ -59,13 +65,16 @@ func (l *loader) render(server *config.Server, t *client.Target, readers []strin
 	return w
 }
 
-func (l *loader) refuseGap(server *config.Server, r *client.Reading, gap client.Gap) {
+func (l *loader) refuseGap(server *config.Server, r *client.Reading, gap client.Gap, launched bool) {
 	at := server.AtItem(gap.Attribute, gap.Item)
 	if gap.Passthrough {
 		at = server.AtClient(r.Client.Name, gap.Attribute)
 	}
-	l.diags.Fail(at, fmt.Sprintf("%s (%s) cannot %s", r.Client.Title, r.Client.Name, gap.Cannot),
-		fmt.Sprintf("Server %q would need mcpform's launcher for that, which this version does not have. Declare it another way, or leave this client out with clients = […].", server.Name))
+	advice := fmt.Sprintf("mcpform's launcher can, but server %q has launcher = false. Remove that,", server.Name)
+	if launched {
+		advice = "Nor can mcpform's launcher do it for the client. Declare it another way,"
+	}
+	l.diags.Fail(at, fmt.Sprintf("%s (%s) cannot %s", r.Client.Title, r.Client.Name, gap.Cannot), advice+" or leave this client out with clients = […].")
 }
 
 // unite adds one reader's entry to what the others have made of a server.
@@ -109,7 +118,12 @@ func (l *loader) checkSecrets(w *wanted, t *client.Target) {
 				variable = item
 			}
 		}
-		at := server.AtItem(t.Shape().Attribute(path[0].Key), item)
+		attribute := t.Shape().Attribute(path[0].Key)
+		if w.launcher != "" {
+			attribute, item = declaredAs(server, item)
+			variable = strings.TrimPrefix(variable, launcher.EnvPrefix)
+		}
+		at := server.AtItem(attribute, item)
 		for _, name := range w.clients {
 			if server.Passthrough[name].Has(path[0].Key) {
 				at = server.AtClient(name, path[0].Key)
@@ -120,6 +134,22 @@ func (l *loader) checkSecrets(w *wanted, t *client.Target) {
 			where = "a project file"
 		}
 		l.diags.Fail(at, fmt.Sprintf("%s of server %q looks like a credential, and would go into %s, %s", path, server.Name, file, where),
-			fmt.Sprintf("Write env(%q), with no default, and set that variable where the client starts. If it is no secret, wrap it in nonsensitive(…).", importer.Variable(variable)))
+			fmt.Sprintf("Write env(%[1]q) or secret(%[1]q), with no default. If it is no secret, wrap it in nonsensitive(…).", importer.Variable(variable)))
 	}
+}
+
+// declaredAs returns the attribute and the item that a variable, or else an argument, of a launcher's entry comes from.
+func declaredAs(server *config.Server, variable string) (attribute, item string) {
+	if name, ok := strings.CutPrefix(variable, launcher.EnvPrefix); ok {
+		return "env", name
+	}
+	for name := range server.Launch.Headers {
+		if launcher.HeaderVariable(name) == variable {
+			return "headers", name
+		}
+	}
+	if server.Launch.Url != nil {
+		return "url", ""
+	}
+	return "args", ""
 }

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/config"
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/engine/record"
+	"github.com/mcpform/mcpform/schema"
 )
 
 // why gives the reason for a change, where the action does not say it all.
@@ -80,16 +82,24 @@ func (c *comparison) leave(name string, node *document.Node, rivals []record.Cla
 }
 
 // watchCredentials notes what an update does to credentials: it takes out one that reached the disk, or one that was imported.
-func (c *comparison) watchCredentials(st *step, node *document.Node, before, after any, standing standing) {
+func (c *comparison) watchCredentials(st *step, w *wanted, node *document.Node, before, after any, standing standing) {
 	t := c.target
 	if standing.mine == nil {
 		return
 	}
 	if standing.mine.Digest == record.Imported {
-		had := t.Variables(st.Before.Content.Value)
-		for _, name := range t.Variables(st.After.Content.Value) {
-			if !slices.Contains(had, name) && !slices.Contains(c.Needs, name) {
-				c.Needs = append(c.Needs, name)
+		// A variable that the entry names already is not one that stands for its credential.
+		found, _ := st.Before.Content.Value.(document.Object)
+		had := t.Shape().Decode(found, false).Launch.Names(schema.Kind_ENV)
+		texts := t.Shape().Fold(client.Server{Launch: w.server.Launch, Passthrough: w.server.Passthrough[w.clients[0]]}).Launch.Texts()
+		document.Walk(w.server.Passthrough[w.clients[0]], func(_ document.Path, leaf any) {
+			if text, ok := leaf.(*schema.Text); ok {
+				texts = append(texts, text)
+			}
+		})
+		for _, s := range schema.Join(texts...).Segments {
+			if s.Kind == schema.Kind_ENV && s.Fallback == nil && !slices.Contains(had, s.Value) && !slices.Contains(c.Needs, s.Value) {
+				c.Needs = append(c.Needs, s.Value)
 			}
 		}
 		st.change.Reason = "an imported credential becomes a reference"

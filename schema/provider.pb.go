@@ -34,6 +34,8 @@ const (
 	Type_LIST Type = 3
 	// A map of strings.
 	Type_MAP Type = 4
+	// A nested block without labels, which may be there once.
+	Type_BLOCK Type = 5
 )
 
 // Enum value maps for Type.
@@ -44,6 +46,7 @@ var (
 		2: "BOOL",
 		3: "LIST",
 		4: "MAP",
+		5: "BLOCK",
 	}
 	Type_value = map[string]int32{
 		"STRING": 0,
@@ -51,6 +54,7 @@ var (
 		"BOOL":   2,
 		"LIST":   3,
 		"MAP":    4,
+		"BLOCK":  5,
 	}
 )
 
@@ -427,7 +431,9 @@ type Attribute struct {
 	Description string                 `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
 	Required    bool                   `protobuf:"varint,4,opt,name=required,proto3" json:"required,omitempty"`
 	// The only values that a string may have; empty allows any.
-	Choices       []string `protobuf:"bytes,5,rep,name=choices,proto3" json:"choices,omitempty"`
+	Choices []string `protobuf:"bytes,5,rep,name=choices,proto3" json:"choices,omitempty"`
+	// What a block holds.
+	Attributes    []*Attribute `protobuf:"bytes,6,rep,name=attributes,proto3" json:"attributes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -493,6 +499,13 @@ func (x *Attribute) GetRequired() bool {
 func (x *Attribute) GetChoices() []string {
 	if x != nil {
 		return x.Choices
+	}
+	return nil
+}
+
+func (x *Attribute) GetAttributes() []*Attribute {
+	if x != nil {
+		return x.Attributes
 	}
 	return nil
 }
@@ -568,6 +581,7 @@ type Value struct {
 	Bool          bool                   `protobuf:"varint,4,opt,name=bool,proto3" json:"bool,omitempty"`
 	List          []*Text                `protobuf:"bytes,5,rep,name=list,proto3" json:"list,omitempty"`
 	Map           map[string]*Text       `protobuf:"bytes,6,rep,name=map,proto3" json:"map,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Block         []*Value               `protobuf:"bytes,7,rep,name=block,proto3" json:"block,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -640,6 +654,13 @@ func (x *Value) GetList() []*Text {
 func (x *Value) GetMap() map[string]*Text {
 	if x != nil {
 		return x.Map
+	}
+	return nil
+}
+
+func (x *Value) GetBlock() []*Value {
+	if x != nil {
+		return x.Block
 	}
 	return nil
 }
@@ -816,14 +837,19 @@ func (x *Result) GetProblems() []*Problem {
 
 // Launch says how to reach a server, in no client's terms: a command, or a URL.
 type Launch struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Transport     Transport              `protobuf:"varint,1,opt,name=transport,proto3,enum=mcpform.v1.Transport" json:"transport,omitempty"`
-	Command       *Text                  `protobuf:"bytes,2,opt,name=command,proto3" json:"command,omitempty"`
-	Args          []*Text                `protobuf:"bytes,3,rep,name=args,proto3" json:"args,omitempty"`
-	Env           map[string]*Text       `protobuf:"bytes,4,rep,name=env,proto3" json:"env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Cwd           *Text                  `protobuf:"bytes,5,opt,name=cwd,proto3" json:"cwd,omitempty"`
-	Url           *Text                  `protobuf:"bytes,6,opt,name=url,proto3" json:"url,omitempty"`
-	Headers       map[string]*Text       `protobuf:"bytes,7,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Transport Transport              `protobuf:"varint,1,opt,name=transport,proto3,enum=mcpform.v1.Transport" json:"transport,omitempty"`
+	Command   *Text                  `protobuf:"bytes,2,opt,name=command,proto3" json:"command,omitempty"`
+	Args      []*Text                `protobuf:"bytes,3,rep,name=args,proto3" json:"args,omitempty"`
+	Env       map[string]*Text       `protobuf:"bytes,4,rep,name=env,proto3" json:"env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Cwd       *Text                  `protobuf:"bytes,5,opt,name=cwd,proto3" json:"cwd,omitempty"`
+	Url       *Text                  `protobuf:"bytes,6,opt,name=url,proto3" json:"url,omitempty"`
+	Headers   map[string]*Text       `protobuf:"bytes,7,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The rest is for a program, and takes mcpform's launcher.
+	Sandbox     *Sandbox `protobuf:"bytes,8,opt,name=sandbox,proto3" json:"sandbox,omitempty"`
+	MaxRestarts *uint32  `protobuf:"varint,9,opt,name=max_restarts,json=maxRestarts,proto3,oneof" json:"max_restarts,omitempty"`
+	// Bytes, over the whole tree of processes.
+	Memory        uint64 `protobuf:"varint,10,opt,name=memory,proto3" json:"memory,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -907,10 +933,84 @@ func (x *Launch) GetHeaders() map[string]*Text {
 	return nil
 }
 
+func (x *Launch) GetSandbox() *Sandbox {
+	if x != nil {
+		return x.Sandbox
+	}
+	return nil
+}
+
+func (x *Launch) GetMaxRestarts() uint32 {
+	if x != nil && x.MaxRestarts != nil {
+		return *x.MaxRestarts
+	}
+	return 0
+}
+
+func (x *Launch) GetMemory() uint64 {
+	if x != nil {
+		return x.Memory
+	}
+	return 0
+}
+
+// Sandbox confines a program to some paths, besides what its runtime needs.
+type Sandbox struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ReadWrite     []*Text                `protobuf:"bytes,1,rep,name=read_write,json=readWrite,proto3" json:"read_write,omitempty"`
+	ReadOnly      []*Text                `protobuf:"bytes,2,rep,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Sandbox) Reset() {
+	*x = Sandbox{}
+	mi := &file_provider_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Sandbox) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Sandbox) ProtoMessage() {}
+
+func (x *Sandbox) ProtoReflect() protoreflect.Message {
+	mi := &file_provider_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Sandbox.ProtoReflect.Descriptor instead.
+func (*Sandbox) Descriptor() ([]byte, []int) {
+	return file_provider_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Sandbox) GetReadWrite() []*Text {
+	if x != nil {
+		return x.ReadWrite
+	}
+	return nil
+}
+
+func (x *Sandbox) GetReadOnly() []*Text {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return nil
+}
+
 // Problem is a mistake in a server block. It must not quote the attribute's value.
 type Problem struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The attribute at fault; empty for the block as a whole.
+	// The attribute at fault, as NAME or BLOCK.NAME; empty for the block as a whole.
 	Attribute string `protobuf:"bytes,1,opt,name=attribute,proto3" json:"attribute,omitempty"`
 	Summary   string `protobuf:"bytes,2,opt,name=summary,proto3" json:"summary,omitempty"`
 	// What to do about it.
@@ -921,7 +1021,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_provider_proto_msgTypes[12]
+	mi := &file_provider_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -933,7 +1033,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[12]
+	mi := &file_provider_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -946,7 +1046,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{12}
+	return file_provider_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Problem) GetAttribute() string {
@@ -988,24 +1088,28 @@ const file_provider_proto_rawDesc = "" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x125\n" +
 	"\n" +
 	"attributes\x18\x03 \x03(\v2\x15.mcpform.v1.AttributeR\n" +
-	"attributes\"\x9d\x01\n" +
+	"attributes\"\xd4\x01\n" +
 	"\tAttribute\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12$\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x10.mcpform.v1.TypeR\x04type\x12 \n" +
 	"\vdescription\x18\x03 \x01(\tR\vdescription\x12\x1a\n" +
 	"\brequired\x18\x04 \x01(\bR\brequired\x12\x18\n" +
-	"\achoices\x18\x05 \x03(\tR\achoices\"c\n" +
+	"\achoices\x18\x05 \x03(\tR\achoices\x125\n" +
+	"\n" +
+	"attributes\x18\x06 \x03(\v2\x15.mcpform.v1.AttributeR\n" +
+	"attributes\"c\n" +
 	"\x06Server\x12\x1a\n" +
 	"\bprovider\x18\x01 \x01(\tR\bprovider\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12)\n" +
-	"\x06values\x18\x03 \x03(\v2\x11.mcpform.v1.ValueR\x06values\"\x8b\x02\n" +
+	"\x06values\x18\x03 \x03(\v2\x11.mcpform.v1.ValueR\x06values\"\xb4\x02\n" +
 	"\x05Value\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12$\n" +
 	"\x04text\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x04text\x12\x16\n" +
 	"\x06number\x18\x03 \x01(\x01R\x06number\x12\x12\n" +
 	"\x04bool\x18\x04 \x01(\bR\x04bool\x12$\n" +
 	"\x04list\x18\x05 \x03(\v2\x10.mcpform.v1.TextR\x04list\x12,\n" +
-	"\x03map\x18\x06 \x03(\v2\x1a.mcpform.v1.Value.MapEntryR\x03map\x1aH\n" +
+	"\x03map\x18\x06 \x03(\v2\x1a.mcpform.v1.Value.MapEntryR\x03map\x12'\n" +
+	"\x05block\x18\a \x03(\v2\x11.mcpform.v1.ValueR\x05block\x1aH\n" +
 	"\bMapEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
 	"\x05value\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x05value:\x028\x01\"7\n" +
@@ -1019,7 +1123,7 @@ const file_provider_proto_rawDesc = "" +
 	"\t_fallback\"e\n" +
 	"\x06Result\x12*\n" +
 	"\x06launch\x18\x01 \x01(\v2\x12.mcpform.v1.LaunchR\x06launch\x12/\n" +
-	"\bproblems\x18\x02 \x03(\v2\x13.mcpform.v1.ProblemR\bproblems\"\xd9\x03\n" +
+	"\bproblems\x18\x02 \x03(\v2\x13.mcpform.v1.ProblemR\bproblems\"\xd9\x04\n" +
 	"\x06Launch\x123\n" +
 	"\ttransport\x18\x01 \x01(\x0e2\x15.mcpform.v1.TransportR\ttransport\x12*\n" +
 	"\acommand\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\acommand\x12$\n" +
@@ -1027,17 +1131,26 @@ const file_provider_proto_rawDesc = "" +
 	"\x03env\x18\x04 \x03(\v2\x1b.mcpform.v1.Launch.EnvEntryR\x03env\x12\"\n" +
 	"\x03cwd\x18\x05 \x01(\v2\x10.mcpform.v1.TextR\x03cwd\x12\"\n" +
 	"\x03url\x18\x06 \x01(\v2\x10.mcpform.v1.TextR\x03url\x129\n" +
-	"\aheaders\x18\a \x03(\v2\x1f.mcpform.v1.Launch.HeadersEntryR\aheaders\x1aH\n" +
+	"\aheaders\x18\a \x03(\v2\x1f.mcpform.v1.Launch.HeadersEntryR\aheaders\x12-\n" +
+	"\asandbox\x18\b \x01(\v2\x13.mcpform.v1.SandboxR\asandbox\x12&\n" +
+	"\fmax_restarts\x18\t \x01(\rH\x00R\vmaxRestarts\x88\x01\x01\x12\x16\n" +
+	"\x06memory\x18\n" +
+	" \x01(\x04R\x06memory\x1aH\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
 	"\x05value\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x05value:\x028\x01\x1aL\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
-	"\x05value\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x05value:\x028\x01\"Y\n" +
+	"\x05value\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x05value:\x028\x01B\x0f\n" +
+	"\r_max_restarts\"i\n" +
+	"\aSandbox\x12/\n" +
+	"\n" +
+	"read_write\x18\x01 \x03(\v2\x10.mcpform.v1.TextR\treadWrite\x12-\n" +
+	"\tread_only\x18\x02 \x03(\v2\x10.mcpform.v1.TextR\breadOnly\"Y\n" +
 	"\aProblem\x12\x1c\n" +
 	"\tattribute\x18\x01 \x01(\tR\tattribute\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x16\n" +
-	"\x06detail\x18\x03 \x01(\tR\x06detail*;\n" +
+	"\x06detail\x18\x03 \x01(\tR\x06detail*F\n" +
 	"\x04Type\x12\n" +
 	"\n" +
 	"\x06STRING\x10\x00\x12\n" +
@@ -1045,7 +1158,8 @@ const file_provider_proto_rawDesc = "" +
 	"\x06NUMBER\x10\x01\x12\b\n" +
 	"\x04BOOL\x10\x02\x12\b\n" +
 	"\x04LIST\x10\x03\x12\a\n" +
-	"\x03MAP\x10\x04*2\n" +
+	"\x03MAP\x10\x04\x12\t\n" +
+	"\x05BLOCK\x10\x05*2\n" +
 	"\x04Kind\x12\v\n" +
 	"\aLITERAL\x10\x00\x12\a\n" +
 	"\x03ENV\x10\x01\x12\n" +
@@ -1073,7 +1187,7 @@ func file_provider_proto_rawDescGZIP() []byte {
 }
 
 var file_provider_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_provider_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_provider_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_provider_proto_goTypes = []any{
 	(Type)(0),                // 0: mcpform.v1.Type
 	(Kind)(0),                // 1: mcpform.v1.Kind
@@ -1090,10 +1204,11 @@ var file_provider_proto_goTypes = []any{
 	(*Segment)(nil),          // 12: mcpform.v1.Segment
 	(*Result)(nil),           // 13: mcpform.v1.Result
 	(*Launch)(nil),           // 14: mcpform.v1.Launch
-	(*Problem)(nil),          // 15: mcpform.v1.Problem
-	nil,                      // 16: mcpform.v1.Value.MapEntry
-	nil,                      // 17: mcpform.v1.Launch.EnvEntry
-	nil,                      // 18: mcpform.v1.Launch.HeadersEntry
+	(*Sandbox)(nil),          // 15: mcpform.v1.Sandbox
+	(*Problem)(nil),          // 16: mcpform.v1.Problem
+	nil,                      // 17: mcpform.v1.Value.MapEntry
+	nil,                      // 18: mcpform.v1.Launch.EnvEntry
+	nil,                      // 19: mcpform.v1.Launch.HeadersEntry
 }
 var file_provider_proto_depIdxs = []int32{
 	7,  // 0: mcpform.v1.DescribeResponse.providers:type_name -> mcpform.v1.Provider
@@ -1101,33 +1216,38 @@ var file_provider_proto_depIdxs = []int32{
 	13, // 2: mcpform.v1.RenderResponse.results:type_name -> mcpform.v1.Result
 	8,  // 3: mcpform.v1.Provider.attributes:type_name -> mcpform.v1.Attribute
 	0,  // 4: mcpform.v1.Attribute.type:type_name -> mcpform.v1.Type
-	10, // 5: mcpform.v1.Server.values:type_name -> mcpform.v1.Value
-	11, // 6: mcpform.v1.Value.text:type_name -> mcpform.v1.Text
-	11, // 7: mcpform.v1.Value.list:type_name -> mcpform.v1.Text
-	16, // 8: mcpform.v1.Value.map:type_name -> mcpform.v1.Value.MapEntry
-	12, // 9: mcpform.v1.Text.segments:type_name -> mcpform.v1.Segment
-	1,  // 10: mcpform.v1.Segment.kind:type_name -> mcpform.v1.Kind
-	14, // 11: mcpform.v1.Result.launch:type_name -> mcpform.v1.Launch
-	15, // 12: mcpform.v1.Result.problems:type_name -> mcpform.v1.Problem
-	2,  // 13: mcpform.v1.Launch.transport:type_name -> mcpform.v1.Transport
-	11, // 14: mcpform.v1.Launch.command:type_name -> mcpform.v1.Text
-	11, // 15: mcpform.v1.Launch.args:type_name -> mcpform.v1.Text
-	17, // 16: mcpform.v1.Launch.env:type_name -> mcpform.v1.Launch.EnvEntry
-	11, // 17: mcpform.v1.Launch.cwd:type_name -> mcpform.v1.Text
-	11, // 18: mcpform.v1.Launch.url:type_name -> mcpform.v1.Text
-	18, // 19: mcpform.v1.Launch.headers:type_name -> mcpform.v1.Launch.HeadersEntry
-	11, // 20: mcpform.v1.Value.MapEntry.value:type_name -> mcpform.v1.Text
-	11, // 21: mcpform.v1.Launch.EnvEntry.value:type_name -> mcpform.v1.Text
-	11, // 22: mcpform.v1.Launch.HeadersEntry.value:type_name -> mcpform.v1.Text
-	3,  // 23: mcpform.v1.Plugin.Describe:input_type -> mcpform.v1.DescribeRequest
-	5,  // 24: mcpform.v1.Plugin.Render:input_type -> mcpform.v1.RenderRequest
-	4,  // 25: mcpform.v1.Plugin.Describe:output_type -> mcpform.v1.DescribeResponse
-	6,  // 26: mcpform.v1.Plugin.Render:output_type -> mcpform.v1.RenderResponse
-	25, // [25:27] is the sub-list for method output_type
-	23, // [23:25] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	8,  // 5: mcpform.v1.Attribute.attributes:type_name -> mcpform.v1.Attribute
+	10, // 6: mcpform.v1.Server.values:type_name -> mcpform.v1.Value
+	11, // 7: mcpform.v1.Value.text:type_name -> mcpform.v1.Text
+	11, // 8: mcpform.v1.Value.list:type_name -> mcpform.v1.Text
+	17, // 9: mcpform.v1.Value.map:type_name -> mcpform.v1.Value.MapEntry
+	10, // 10: mcpform.v1.Value.block:type_name -> mcpform.v1.Value
+	12, // 11: mcpform.v1.Text.segments:type_name -> mcpform.v1.Segment
+	1,  // 12: mcpform.v1.Segment.kind:type_name -> mcpform.v1.Kind
+	14, // 13: mcpform.v1.Result.launch:type_name -> mcpform.v1.Launch
+	16, // 14: mcpform.v1.Result.problems:type_name -> mcpform.v1.Problem
+	2,  // 15: mcpform.v1.Launch.transport:type_name -> mcpform.v1.Transport
+	11, // 16: mcpform.v1.Launch.command:type_name -> mcpform.v1.Text
+	11, // 17: mcpform.v1.Launch.args:type_name -> mcpform.v1.Text
+	18, // 18: mcpform.v1.Launch.env:type_name -> mcpform.v1.Launch.EnvEntry
+	11, // 19: mcpform.v1.Launch.cwd:type_name -> mcpform.v1.Text
+	11, // 20: mcpform.v1.Launch.url:type_name -> mcpform.v1.Text
+	19, // 21: mcpform.v1.Launch.headers:type_name -> mcpform.v1.Launch.HeadersEntry
+	15, // 22: mcpform.v1.Launch.sandbox:type_name -> mcpform.v1.Sandbox
+	11, // 23: mcpform.v1.Sandbox.read_write:type_name -> mcpform.v1.Text
+	11, // 24: mcpform.v1.Sandbox.read_only:type_name -> mcpform.v1.Text
+	11, // 25: mcpform.v1.Value.MapEntry.value:type_name -> mcpform.v1.Text
+	11, // 26: mcpform.v1.Launch.EnvEntry.value:type_name -> mcpform.v1.Text
+	11, // 27: mcpform.v1.Launch.HeadersEntry.value:type_name -> mcpform.v1.Text
+	3,  // 28: mcpform.v1.Plugin.Describe:input_type -> mcpform.v1.DescribeRequest
+	5,  // 29: mcpform.v1.Plugin.Render:input_type -> mcpform.v1.RenderRequest
+	4,  // 30: mcpform.v1.Plugin.Describe:output_type -> mcpform.v1.DescribeResponse
+	6,  // 31: mcpform.v1.Plugin.Render:output_type -> mcpform.v1.RenderResponse
+	30, // [30:32] is the sub-list for method output_type
+	28, // [28:30] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_provider_proto_init() }
@@ -1136,13 +1256,14 @@ func file_provider_proto_init() {
 		return
 	}
 	file_provider_proto_msgTypes[9].OneofWrappers = []any{}
+	file_provider_proto_msgTypes[11].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_provider_proto_rawDesc), len(file_provider_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   16,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -46,14 +47,17 @@ func (x *Text) Sensitive() bool {
 	return slices.ContainsFunc(x.GetSegments(), (*Segment).GetSensitive)
 }
 
-// Value returns an attribute, or nil if it is unset.
-func (x *Server) Value(name string) *Value {
-	for _, value := range x.Values {
-		if value.Name == name {
-			return value
+// Value returns an attribute, or with several names one in a block. It is nil if that is unset.
+func (x *Server) Value(names ...string) (found *Value) {
+	values := x.Values
+	for _, name := range names {
+		i := slices.IndexFunc(values, func(v *Value) bool { return v.Name == name })
+		if i < 0 {
+			return nil
 		}
+		found, values = values[i], values[i].Block
 	}
-	return nil
+	return found
 }
 
 // Text returns a string attribute, or nil if it is unset.
@@ -72,5 +76,28 @@ func (x Transport) Word() string {
 
 // Word returns the type as the language spells it.
 func (x Type) Word() string {
-	return [...]string{"string", "number", "bool", "list(string)", "map(string)"}[x]
+	return [...]string{"string", "number", "bool", "list(string)", "map(string)", "block"}[x]
+}
+
+// Texts returns every string of the launch, in a fixed order. Those that are unset are nil.
+func (x *Launch) Texts() []*Text {
+	texts := slices.Concat([]*Text{x.GetCommand(), x.GetCwd(), x.GetUrl()}, x.GetArgs(), x.GetSandbox().GetReadWrite(), x.GetSandbox().GetReadOnly())
+	for _, named := range []map[string]*Text{x.GetEnv(), x.GetHeaders()} {
+		for _, name := range slices.Sorted(maps.Keys(named)) {
+			texts = append(texts, named[name])
+		}
+	}
+	return texts
+}
+
+// Names returns what the launch's references of one kind refer to, each once.
+func (x *Launch) Names(kind Kind) (names []string) {
+	for _, text := range x.Texts() {
+		for _, s := range text.GetSegments() {
+			if s.Kind == kind && !slices.Contains(names, s.Value) {
+				names = append(names, s.Value)
+			}
+		}
+	}
+	return names
 }

@@ -84,23 +84,31 @@ func (f *planFlags) request() workspace.Request {
 func (a *app) approval(command *cobra.Command, question string) func() workspace.Approval {
 	yes := command.Flags().BoolP("auto-approve", "y", false, "do not ask")
 	return func() workspace.Approval {
-		approval := workspace.Approval{Show: func(p *plan.Plan) {
-			a.diagnostics(p.Diagnostics)
-			if !a.json {
-				a.out.plan(p, "")
-			} else if !*yes {
-				a.errs.plan(p, "")
+		// What nobody is shown, nobody has accepted.
+		approval := workspace.Approval{ShowsUnseen: *yes || interactive(), Show: func(p *plan.Plan) {
+			if a.diagnostics(p.Diagnostics); *yes || interactive() {
+				a.console().unseen(p.Unseen)
+			}
+			if !a.json || !*yes {
+				a.console().plan(p, "")
 			}
 		}}
 		if !*yes {
-			approval.Ask = func() error { return a.confirm(question) }
+			approval.Ask = func(p *plan.Plan) error {
+				if p.Empty() {
+					return a.confirm("Accept these entries?")
+				}
+				return a.confirm(question)
+			}
 		}
 		return approval
 	}
 }
 
+func interactive() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
+
 func (a *app) confirm(question string) error {
-	if !term.IsTerminal(int(os.Stdin.Fd())) {
+	if !interactive() {
 		return diag.New("this needs approval, and there is no terminal to ask on", "Nothing has been written. Pass --auto-approve (-y) to go ahead without asking.")
 	}
 	_ = a.out.Flush()

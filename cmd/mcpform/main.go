@@ -4,6 +4,7 @@ package main
 import (
 	"os"
 
+	"github.com/mcpform/mcpform/internal/process"
 	"github.com/mcpform/mcpform/providers/http"
 	"github.com/mcpform/mcpform/providers/sdk"
 	"github.com/mcpform/mcpform/providers/stdio"
@@ -16,8 +17,9 @@ var version = "0.1.0"
 const providersArgument = "__providers"
 
 func main() {
-	deferCollection()
+	process.Helper()
 	if len(os.Args) == 2 && os.Args[1] == providersArgument {
+		deferCollection()
 		sdk.Serve(stdio.Provider{}, http.Provider{})
 		return
 	}

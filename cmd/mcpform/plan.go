@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/mcpform/mcpform/engine"
@@ -42,6 +44,9 @@ func (a *app) planCommand() *cobra.Command {
 			a.out.diff(p.Plan)
 		default:
 			a.out.plan(p.Plan, " Nothing has been written.")
+		}
+		if slices.ContainsFunc(p.Unseen, func(l engine.Launch) bool { return len(l.Secrets) > 0 }) {
+			a.note("Some entries get no secret until you accept them, with mcpform apply or mcpform allow.")
 		}
 		if len(p.Needs) > 0 {
 			a.note("Before you apply, set %s where your clients start.", some(p.Needs))

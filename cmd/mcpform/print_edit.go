@@ -2,11 +2,11 @@ package main
 
 import (
 	"errors"
-	"os"
+	"fmt"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
+	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/internal/workspace"
 )
 
@@ -23,10 +23,16 @@ func (a *app) edited(e *workspace.Edited) {
 		a.out.line("Wrote %s.", some(e.Files))
 	}
 	if len(e.Credentials) > 0 {
-		a.out.line("\nCredentials do not go into HCL. Set these variables where your clients start:")
+		a.out.line("\nCredentials do not go into HCL:")
 		rows = nil
 		for _, c := range e.Credentials {
-			rows = append(rows, []any{bold.of(c.Variable), "to what " + c.Field + " of " + c.Server + " holds"})
+			fate := fmt.Sprintf("is now env(%q): set that variable where your clients start", c.Variable)
+			if c.Stored {
+				fate = fmt.Sprintf("is now secret(%q), and its value is in the store", c.Secret)
+			} else if c.Secret != "" {
+				fate = fmt.Sprintf("is now secret(%q): run mcpform secret set %s", c.Secret, c.Secret)
+			}
+			rows = append(rows, []any{bold.of(c.Server), c.Field, fate})
 		}
 		a.out.table("  ", rows)
 	}
@@ -68,8 +74,8 @@ func (a *app) offer(flags *planFlags) func(*workspace.Edited, error) error {
 		}
 		w, chosen := e.Changed[0], approval()
 		if ask := chosen.Ask; ask != nil {
-			chosen.Ask = func() error {
-				if !term.IsTerminal(int(os.Stdin.Fd())) || ask() != nil {
+			chosen.Ask = func(p *plan.Plan) error {
+				if ask(p) != nil {
 					return errNotNow
 				}
 				return nil

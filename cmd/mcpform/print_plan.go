@@ -10,6 +10,7 @@ import (
 	"github.com/mcpform/mcpform/engine/mask"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/internal/workspace"
+	"github.com/mcpform/mcpform/schema"
 )
 
 var marks = map[plan.Action]tinted{
@@ -25,6 +26,9 @@ func (p *printer) plan(pl *plan.Plan, closing string) {
 		p.line("%s: put back whole, so everything else that has changed in it since goes back too", bold.of(file))
 	}
 	p.changes(pl.Changes)
+	if slices.ContainsFunc(pl.Changes, func(c *plan.Change) bool { return c.Launcher != "" && c.Scope == schema.Project }) {
+		p.line("Teammates will need mcpform on their PATH, since project entries start it.")
+	}
 	p.unmanaged(pl.Unmanaged)
 	if pl.Empty() {
 		p.line("%s", green.of("No changes."))
@@ -46,18 +50,18 @@ func (p *printer) changes(changes []*plan.Change) {
 		}
 		p.line("%s (%s scope)", bold.of(first.Target), first.Scope)
 		for _, c := range changes[:end] {
-			p.change(c, names)
+			mark := marks[c.Action]
+			if c.Cause == plan.Drift && c.Action != plan.Delete {
+				mark = purple.of("!")
+			}
+			p.change(c, names, mark)
 		}
 		p.line("")
 		changes = changes[end:]
 	}
 }
 
-func (p *printer) change(c *plan.Change, names int) {
-	mark := marks[c.Action]
-	if c.Cause == plan.Drift && c.Action != plan.Delete {
-		mark = purple.of("!")
-	}
+func (p *printer) change(c *plan.Change, names int, mark tinted) {
 	p.print("  %s %s%s  %-5s", mark, bold.of(c.Server), strings.Repeat(" ", max(0, names-width(c.Server))), c.Transport)
 	if c.Action != plan.Update && c.Summary != "" {
 		p.print("  %s", c.Summary)
@@ -66,6 +70,9 @@ func (p *printer) change(c *plan.Change, names int) {
 		p.print("  %s", mark.tint.of("("+c.Reason+")"))
 	}
 	p.line("")
+	if c.Launcher != "" {
+		p.line("      %s", faint.of("through the launcher, because "+c.Launcher))
+	}
 	for _, f := range c.Fields {
 		before, after := show(f.Before), show(f.After)
 		switch {
@@ -143,6 +150,9 @@ func (a *app) result(verb string, r *workspace.Result, err error) error {
 	p.line("Backup %s; to go back, run mcpform restore %s", bold.of(r.Backup), r.Backup)
 	if len(r.Missing) > 0 {
 		p.line("%s %s. The servers that need it will not start.", yellow.of("Not installed, or not on PATH:"), some(r.Missing))
+	}
+	for _, name := range r.Unset {
+		p.line("%s %s. Run mcpform secret set %s", yellow.of("The store has no secret"), name, name)
 	}
 	if len(r.Restart) > 0 {
 		p.line("Restart %s to load the changes.", strings.Join(a.workspace.Titles(r.Restart...), ", "))

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpform/mcpform/internal/workspace"
+	"github.com/mcpform/mcpform/schema"
 )
 
 func (a *app) providersCommand() *cobra.Command {
@@ -23,7 +24,7 @@ func (a *app) providersCommand() *cobra.Command {
 		for _, provider := range providers {
 			var rows [][]any
 			attributes := []map[string]any{}
-			for _, at := range provider.Attributes {
+			for _, at := range flatten("", provider.Attributes) {
 				kind, need := at.Type.Word(), ""
 				if len(at.Choices) > 0 {
 					kind = strings.Join(at.Choices, " | ")
@@ -48,4 +49,13 @@ func (a *app) providersCommand() *cobra.Command {
 		return err
 	})
 	return command
+}
+
+// flatten lists attributes, with those of a block as BLOCK.NAME.
+func flatten(prefix string, attributes []*schema.Attribute) (flat []*schema.Attribute) {
+	for _, at := range attributes {
+		flat = append(flat, &schema.Attribute{Name: prefix + at.Name, Type: at.Type, Description: at.Description, Required: at.Required, Choices: at.Choices})
+		flat = append(flat, flatten(prefix+at.Name+".", at.Attributes)...)
+	}
+	return flat
 }

@@ -23,6 +23,8 @@ type app struct {
 	start     string
 	global    bool
 	json      bool
+	// started says that the command line was understood, so that a failure needs no pointer to --help.
+	started   bool
 	workspace *workspace.Workspace
 }
 
@@ -52,7 +54,7 @@ func run(args []string) int {
 
 func (a *app) fail(command *cobra.Command, err error) {
 	var diags diag.List
-	if diags.Add(err); a.workspace == nil && diags[0].Detail == "" {
+	if diags.Add(err); !a.started && diags[0].Detail == "" {
 		diags[0].Summary, diags[0].Detail, _ = strings.Cut(strings.ReplaceAll(diags[0].Summary, "\t", "  "), "\n\n")
 		diags[0].Detail += fmt.Sprintf("See %s --help.", command.CommandPath())
 	}
@@ -97,6 +99,7 @@ Exit codes: 0 done or in sync, 1 error, 2 differences.`,
 			a.initCommand(), a.importCommand(), a.addCommand(), a.removeCommand(), a.enableCommand(true), a.enableCommand(false), a.forgetCommand(),
 			a.validateCommand(), a.fmtCommand(),
 		}},
+		{"Secrets and the launcher:", []*cobra.Command{a.secretCommand(), a.allowCommand(), a.doctorCommand(), a.runCommand()}},
 		{"Take back:", []*cobra.Command{a.restoreCommand(), a.backupCommand(), a.destroyCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
@@ -112,6 +115,7 @@ Exit codes: 0 done or in sync, 1 error, 2 differences.`,
 // with opens the workspace for a command.
 func (a *app) with(f func(w *workspace.Workspace, args []string) error) func(*cobra.Command, []string) error {
 	return func(_ *cobra.Command, args []string) (err error) {
+		deferCollection()
 		a.workspace, err = workspace.Open(workspace.Options{
 			Start: a.start, Global: a.global, Version: version, Providers: []string{providersArgument},
 			Waiting: func() { a.note("Waiting for another mcpform to finish.") },
@@ -119,6 +123,7 @@ func (a *app) with(f func(w *workspace.Workspace, args []string) error) func(*co
 		if err != nil {
 			return err
 		}
+		a.started = true
 		return f(a.workspace, args)
 	}
 }

@@ -103,7 +103,7 @@ func vscode(claude, copilot *Client) *Client {
 
 func claudeDesktop() *Client {
 	const name = "Claude/claude_desktop_config.json"
-	return &Client{Name: "claude-desktop", Title: "Claude Desktop", Files: files{schema.User: {
+	return &Client{Name: "claude-desktop", Title: "Claude Desktop", Desktop: true, Files: files{schema.User: {
 		Paths: func(m Machine) []string {
 			var packaged []string
 			if m.OS == "windows" { // Installed from the Store, it has a folder of its own.
@@ -170,7 +170,7 @@ func cline() *Client {
 		Syntax: document.JSON, Table: mcpServers, Locked: true, RefusesBOM: true,
 		Shape: usual(Shape{
 			Types: types{stdio: "stdio", http: "streamableHttp", sse: "sse"}, Untyped: "sse", Cwd: "cwd",
-			Timeout: "timeout", TimeoutUnit: time.Second, MaxTimeout: time.Hour, Off: disabled,
+			Timeout: "timeout", TimeoutUnit: time.Second, MaxTimeout: time.Hour, Off: disabled, Hides: true,
 			// A url that does not parse while its variable is unset fails the whole file.
 			Spelling: Spelling{Open: "${env:", In: []string{"command", "args", "env", "cwd", "headers"}},
 			Defaults: document.Object{{Key: "timeout", Value: document.Literal("60")}},

@@ -16,6 +16,8 @@ type Client struct {
 	Name, Title string
 	// Program is its command, if it has one.
 	Program string
+	// Desktop says that it does not read the shell's profile, so it lacks that PATH.
+	Desktop bool
 	// Files holds the file of each scope that the client has.
 	Files map[schema.Scope]*Location
 	// Also holds the files of other clients that it reads too.

@@ -18,7 +18,7 @@ func codex() *Client {
 		extra: func(Machine) [][]string { return [][]string{{"projects"}} },
 		Shape: usual(Shape{
 			Types: types{stdio: "", http: ""}, Headers: "http_headers", Cwd: "cwd", Tools: "enabled_tools", Timeout: "tool_timeout_sec", TimeoutUnit: time.Second,
-			Off: enabled, Kept: []string{"tools"}, Names: []string{"env_vars", "env_http_headers", "bearer_token_env_var"}, Merges: true,
+			Off: enabled, Kept: []string{"tools"}, Names: []string{"env_vars", "env_http_headers", "bearer_token_env_var"}, Merges: true, Hides: true,
 			byName: codexByName, fromNames: codexFromNames, invalid: codexInvalid,
 			badName: func(name string) string {
 				if strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_:@/.-") != "" || strings.ContainsFunc(name, func(r rune) bool { return r > '~' }) {

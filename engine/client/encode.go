@@ -138,6 +138,15 @@ func (e *encoder) options(server Server) {
 			e.set(s.Cwd, e.text("cwd", "", s.Cwd, cwd))
 		}
 	}
+	if l := server.Launch; l.Sandbox != nil {
+		e.gap(map[bool]string{true: "allowed_paths", false: "read_only_paths"}[len(l.Sandbox.ReadOnly) == 0], "", "", "confine a server to allowed_paths and read_only_paths")
+	}
+	if server.Launch.MaxRestarts != nil {
+		e.gap("max_restarts", "", "", "restart a server up to max_restarts")
+	}
+	if server.Launch.Memory > 0 {
+		e.gap("limits.memory", "", "", "set limits on a server")
+	}
 	switch {
 	case server.Timeout == 0:
 	case s.Timeout == "":

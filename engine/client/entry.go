@@ -2,7 +2,6 @@ package client
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/mcpform/mcpform/engine/document"
 )
@@ -75,20 +74,4 @@ func (t *Target) Edits(doc *document.Document, edits []document.Edit) []document
 	}
 	last := len(t.Table) - 1
 	return []document.Edit{{Table: t.Table[:last], Name: t.Table[last], Value: names}}
-}
-
-// Variables lists the variables that an entry needs, having no default for them.
-func (t *Target) Variables(entry any) (names []string) {
-	document.Walk(entry, func(path document.Path, leaf any) {
-		text, ok := t.Text(path, leaf)
-		if ok && len(path) > 0 && slices.Contains(t.Shape().Names, path[0].Key) {
-			names = append(names, text.Value)
-		}
-		for _, r := range text.References {
-			if r.Name != "" && !strings.Contains(text.Value[r.Start:r.End], ":-") {
-				names = append(names, r.Name)
-			}
-		}
-	})
-	return names
 }

@@ -22,7 +22,7 @@ func gemini() *Client {
 		extra: func(Machine) [][]string { return [][]string{{"mcp"}, {"security"}} },
 		Shape: usual(Shape{
 			Types: types{stdio: "", http: "http", sse: "sse"}, Untyped: "http", Cwd: "cwd", Tools: "includeTools", Timeout: "timeout", TimeoutUnit: time.Millisecond,
-			Spelling: Spelling{Open: "${", Defaults: true, Bare: true, Mangles: []string{"${", "$$"}}, Kept: []string{"trust"}, Inlines: true,
+			Spelling: Spelling{Open: "${", Defaults: true, Bare: true, Mangles: []string{"${", "$$"}}, Kept: []string{"trust"}, Inlines: true, Hides: true,
 			unfold: func(entry document.Object) document.Object {
 				if url, ok := entry.Lookup("httpUrl"); ok {
 					return entry.Without("httpUrl").With("type", "http").With("url", url)

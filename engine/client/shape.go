@@ -45,6 +45,8 @@ type Shape struct {
 	Reserved []string
 	// Merges says that the client merges entries of one name across scopes, key by key.
 	Merges bool
+	// Hides says that servers do not get the client's whole environment.
+	Hides bool
 	// Inlines says that the client is known to write the values of references into its file.
 	Inlines bool
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/engine/mask"
 )
 
@@ -20,6 +21,9 @@ func (t *Target) Text(path document.Path, leaf any) (mask.Text, bool) {
 		return text, false
 	}
 	text.References = t.Shape().Spelling.References(text.Value)
+	if text.References == nil {
+		text.References = launcher.References(text.Value)
+	}
 	// Some clients expand more than variables: ${input:token}, ${workspaceFolder}, {file:token}.
 	for _, open := range t.Shape().Spelling.Mangles {
 		before, rest, _ := strings.Cut(text.Value, open)
@@ -32,7 +36,7 @@ func (t *Target) Text(path document.Path, leaf any) (mask.Text, bool) {
 	}
 	switch last := path[len(path)-1]; {
 	case last.List == nil:
-		text.Name = last.Key
+		text.Name = strings.TrimPrefix(strings.TrimPrefix(last.Key, launcher.EnvPrefix), launcher.HeaderPrefix)
 	case last.Index > 0:
 		if flag, _ := last.List[last.Index-1].(string); TakesValue(flag, text.Value) {
 			text.Name = flag
@@ -81,6 +85,11 @@ func (t *Target) Summary(value any) (transport, line string) {
 			words = append(words, word)
 		}
 	})
+	if launcher.Is(words) { // The row that this goes in says what the first flags do.
+		for words = slices.Delete(words, 2, 3); len(words) > 2 && (strings.HasPrefix(words[2], "--name=") || strings.HasPrefix(words[2], "--scope=")); {
+			words = slices.Delete(words, 2, 3)
+		}
+	}
 	return transport, strings.Join(words, " ")
 }
 

@@ -5,8 +5,11 @@
 package config
 
 import (
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/mcpform/mcpform/engine/diag"
@@ -104,11 +107,20 @@ type Absent struct {
 func (s *Server) Enabled() bool { return s.enabled }
 
 // At returns the position of one of the server's attributes, or else of its block.
-func (s *Server) At(attribute string) diag.Position {
-	if a := s.block.Body.Attributes[attribute]; a != nil {
-		return s.config.position(a.Expr.Range())
+func (s *Server) At(attribute string) diag.Position { return s.config.position(s.rangeOf(attribute)) }
+
+// rangeOf finds an attribute, which may be written as BLOCK.NAME.
+func (s *Server) rangeOf(attribute string) hcl.Range {
+	block := s.block
+	if outer, inner, nested := strings.Cut(attribute, "."); nested {
+		if i := slices.IndexFunc(block.Body.Blocks, func(b *hclsyntax.Block) bool { return b.Type == outer }); i >= 0 {
+			block, attribute = block.Body.Blocks[i], inner
+		}
 	}
-	return s.config.position(s.block.DefRange())
+	if a := block.Body.Attributes[attribute]; a != nil {
+		return a.Expr.Range()
+	}
+	return block.DefRange()
 }
 
 // AtItem returns the position of one key or index of an attribute, as near as it is written out.

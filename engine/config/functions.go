@@ -109,7 +109,9 @@ func referenceFunction(kind byte) function.Function {
 			switch name := args[0].AsString(); {
 			case len(args) > 2:
 				return cty.NilVal, function.NewArgErrorf(2, "it takes a name and at most one default")
-			case name == "" || kind == refEnv && !variableName().MatchString(name):
+			case name == "":
+				return cty.NilVal, function.NewArgErrorf(0, "it cannot be empty")
+			case kind == refEnv && !variableName().MatchString(name):
 				return cty.NilVal, function.NewArgErrorf(0, "a name has letters, digits and underscores, and does not start with a digit")
 			case len(args) == 2:
 				return cty.StringVal(reference(kind, name, args[1].AsString())), nil

@@ -66,11 +66,7 @@ func (r *renderer) finish(c *Config) {
 		for i, result := range b.results {
 			s := b.servers[i]
 			for _, problem := range result.Problems {
-				at := s.block.DefRange()
-				if attribute := s.block.Body.Attributes[problem.Attribute]; attribute != nil {
-					at = attribute.Expr.Range()
-				}
-				c.fail(at, problem.Summary, problem.Detail)
+				c.fail(s.rangeOf(problem.Attribute), problem.Summary, problem.Detail)
 			}
 			if len(result.Problems) == 0 {
 				s.Launch = result.Launch

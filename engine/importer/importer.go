@@ -41,6 +41,8 @@ type Importer struct {
 	// Keep takes each credential, and returns the reference that stands for it.
 	Keep        Keeper
 	Diagnostics diag.List
+
+	secrets []*schema.Segment
 }
 
 // Drafts returns one draft for each scope and name, with the sources that they cover. The others get a warning.
@@ -81,6 +83,9 @@ func (im *Importer) read(source *Source) string {
 		return fmt.Sprintf("%s does not load it, since %s", title, reason)
 	}
 	entry := source.Entry.(document.Object)
+	if spec, err := t.Launcher(entry); spec != nil || err != nil {
+		return "it starts mcpform's launcher, so it comes from a block that is in some configuration, or in its history"
+	}
 	if reason := unwritable(source.Name, t.Bare(entry, entry)); reason != "" {
 		return reason
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/config"
 	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/engine/mask"
 	"github.com/mcpform/mcpform/schema"
 )
@@ -20,6 +21,8 @@ type Credential struct {
 	// Where names its field, and Name is what it could be called as a variable.
 	Where, Name string
 	Value       string
+	// Launchable says that the launcher could supply it. Otherwise the client has to, from a variable.
+	Launchable bool
 }
 
 // Keeper returns the reference that is to stand for a credential.
@@ -48,6 +51,7 @@ func Variable(name string) string {
 func (im *Importer) Scrub(name string, t *client.Target, server *client.Server) bool {
 	s := &scrubber{Importer: im, server: name, scope: t.Scope}
 	l := server.Launch
+	s.launchable = l.Transport == schema.Transport_STDIO || !slices.ContainsFunc(server.Passthrough, func(m document.Member) bool { return client.LogsIn(m.Key) && m.Value != false })
 	// A credential that is known by its name in one place is also taken out of the others, so those come first.
 	for _, key := range slices.Sorted(maps.Keys(l.Env)) {
 		l.Env[key] = s.text("env."+key, key, Variable(key), true, l.Env[key])
@@ -67,11 +71,13 @@ func (im *Importer) Scrub(name string, t *client.Target, server *client.Server) 
 	} else {
 		l.Url = s.text("url", "", s.variable(""), false, l.Url)
 	}
+	launchable, shape := s.launchable, t.Shape()
 	scrubbed := document.Map(server.Passthrough, func(path document.Path, leaf any) any {
 		text, ok := leaf.(*schema.Text)
 		if !ok {
 			return leaf
 		}
+		s.launchable = launchable && slices.Contains([]string{shape.Command, shape.Args, shape.Env, shape.URL, shape.Headers}, path[0].Key)
 		place, _ := t.Text(path, text.Fill("x"))
 		if path[0].Key == t.Shape().Env {
 			return s.text(path.String(), place.Name, Variable(place.Name), true, text)
@@ -84,9 +90,10 @@ func (im *Importer) Scrub(name string, t *client.Target, server *client.Server) 
 
 type scrubber struct {
 	*Importer
-	server string
-	scope  schema.Scope
-	kept   map[string]*schema.Segment // by value
+	server     string
+	scope      schema.Scope
+	launchable bool
+	kept       map[string]*schema.Segment // by value
 }
 
 func (s *scrubber) variable(key string) string {
@@ -113,7 +120,12 @@ func (s *scrubber) keep(where, name, value string) *schema.Segment {
 			s.kept = map[string]*schema.Segment{}
 		}
 		s.Masker.Secret(value)
-		s.kept[value] = s.Keep(Credential{s.server, s.scope, where, name, value})
+		reference := s.Keep(Credential{s.server, s.scope, where, name, value, s.launchable})
+		// No client can spell secret(), so until the drafts are made it goes as text that none of them touches.
+		if s.kept[value] = reference; reference.Kind == schema.Kind_SECRET {
+			s.kept[value] = &schema.Segment{Value: launcher.Spell(&schema.Text{Segments: []*schema.Segment{reference}})}
+			s.secrets = append(s.secrets, reference)
+		}
 	}
 	return s.kept[value]
 }
@@ -169,4 +181,30 @@ func (s *scrubber) text(where, key, variable string, whole bool, text *schema.Te
 	}
 	out.Segments = slices.DeleteFunc(out.Segments, func(s *schema.Segment) bool { return s.Kind == schema.Kind_LITERAL && s.Value == "" })
 	return out
+}
+
+// Finish turns the stand-ins that Scrub left in a draft into references to secrets.
+func (im *Importer) Finish(d *config.Draft) *config.Draft {
+	finish := func(text *schema.Text) {
+		for _, secret := range im.secrets {
+			standIn := launcher.Spell(&schema.Text{Segments: []*schema.Segment{secret}})
+			for i := 0; i < len(text.GetSegments()); i++ {
+				if before, after, found := strings.Cut(text.Segments[i].Value, standIn); found && text.Segments[i].Kind == schema.Kind_LITERAL {
+					parts := []*schema.Segment{{Value: before}, secret, {Value: after}}
+					text.Segments = slices.Replace(text.Segments, i, i+1, slices.DeleteFunc(parts, func(s *schema.Segment) bool { return s.Value == "" })...)
+				}
+			}
+		}
+	}
+	for _, text := range d.Launch.Texts() {
+		finish(text)
+	}
+	for _, block := range d.Passthrough {
+		document.Walk(block, func(_ document.Path, leaf any) {
+			if text, ok := leaf.(*schema.Text); ok {
+				finish(text)
+			}
+		})
+	}
+	return d
 }

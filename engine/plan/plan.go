@@ -18,7 +18,9 @@ type Plan struct {
 	// Resolved lists the files whose conflict markers are mended.
 	Resolved []string `json:"resolved,omitempty"`
 	// Replaced lists the files that are put back whole.
-	Replaced    []string  `json:"replaced,omitempty"`
+	Replaced []string `json:"replaced,omitempty"`
+	// Unseen lists the entries that the user has not accepted yet. They are no change.
+	Unseen      []Launch  `json:"unseen,omitempty"`
 	Diagnostics diag.List `json:"diagnostics"`
 }
 
@@ -62,6 +64,8 @@ type Change struct {
 	Fields  []Field      `json:"fields"`
 	// Reason says why, in words, where the action and the cause do not.
 	Reason string `json:"reason,omitempty"`
+	// Launcher says why the entry starts mcpform run, if it does.
+	Launcher string `json:"launcher,omitempty"`
 
 	// Transport and Summary say in brief what the entry starts or reaches.
 	Transport string `json:"-"`
@@ -87,4 +91,11 @@ type Foreign struct {
 	Target string       `json:"target"`
 	// Owner is the folder of another configuration that manages it.
 	Owner string `json:"owner,omitempty"`
+}
+
+// Launch is an entry that is shown whole, for the user to accept.
+type Launch struct {
+	*Change
+	// Secrets lists what it would be given.
+	Secrets []string `json:"secrets,omitempty"`
 }

@@ -1,19 +1,23 @@
 package workspace
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/plan"
+	"github.com/mcpform/mcpform/internal/secret"
 )
 
 // Approval is how a plan gets before the user.
 type Approval struct {
 	// Show is called once, with the plan that will be carried out.
 	Show func(*plan.Plan)
-	// Ask is called after Show if the plan changes something, and returns nil to go on. If Ask is nil, nobody is asked.
-	Ask func() error
+	// ShowsUnseen says that Show shows the entries that are not accepted yet, so that going on accepts them.
+	ShowsUnseen bool
+	// Ask is called after Show if there is something to decide, and returns nil to go on. If Ask is nil, nobody is asked.
+	Ask func(*plan.Plan) error
 }
 
 // Result is a plan that has been carried out.
@@ -67,14 +71,13 @@ func (w *Workspace) carryOut(makePlan func() (*engine.Plan, error), approval App
 			return nil, err
 		}
 	}
-	var approved []engine.Fingerprint
+	shown := p
 	if approval.Ask != nil {
-		if approval.Show(p.Plan); !p.Empty() {
-			if err := approval.Ask(); err != nil {
+		if approval.Show(p.Plan); !p.Empty() || approval.ShowsUnseen && len(p.Unseen) > 0 {
+			if err := approval.Ask(p.Plan); err != nil {
 				return nil, err
 			}
 		}
-		approved = p.Fingerprints()
 	}
 	unlock, err := w.lock()
 	if err != nil {
@@ -89,12 +92,21 @@ func (w *Workspace) carryOut(makePlan func() (*engine.Plan, error), approval App
 		return nil, err
 	case approval.Ask == nil:
 		approval.Show(p.Plan)
-	case !slices.Equal(approved, p.Fingerprints()):
+	case !slices.Equal(shown.Fingerprints(), p.Fingerprints()), !shown.SameUnseen(p):
 		return nil, diag.New("something changed after the plan was shown", "Nothing has been written. Run the command again to see the new plan.")
+	}
+	if approval.ShowsUnseen {
+		p.AcceptUnseen()
 	}
 	backup, err := p.Apply()
 	if err != nil {
 		return nil, err
 	}
-	return &Result{p.Plan, p.Outcome(backup)}, nil
+	outcome := p.Outcome(backup)
+	for _, name := range sortedSet(outcome.Secrets) {
+		if _, _, err := w.store().Get(w.engine.Repository(), name); errors.Is(err, secret.ErrNotFound) {
+			outcome.Unset = append(outcome.Unset, name)
+		}
+	}
+	return &Result{p.Plan, outcome}, nil
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"github.com/mcpform/mcpform/engine/config"
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/importer"
+	"github.com/mcpform/mcpform/internal/secret"
 	"github.com/mcpform/mcpform/schema"
 )
 
@@ -35,9 +37,14 @@ type Written struct {
 
 // Replaced is a literal credential that became a reference.
 type Replaced struct {
-	Server   string `json:"server"`
-	Field    string `json:"field"`
-	Variable string `json:"variable"`
+	Server string `json:"server"`
+	Field  string `json:"field"`
+	// It is now the variable or the secret with this name. Stored says that the store has its value.
+	Variable string `json:"variable,omitempty"`
+	Secret   string `json:"secret,omitempty"`
+	Stored   bool   `json:"stored"`
+
+	value string
 }
 
 // edit is a change of one configuration's HCL that has not been saved.
@@ -49,6 +56,8 @@ type edit struct {
 	replaced []Replaced
 	// claim plans the change of the records that goes with it, if any.
 	claim func() (*engine.Plan, error)
+	// typed says that the drafts come from the user's words, and not from the clients' files.
+	typed bool
 	// ignore asks for the line in .gitignore even without a personal file.
 	ignore bool
 }
@@ -61,16 +70,6 @@ func (w *Workspace) edit() (*edit, error) {
 	e := &edit{Workspace: w, editor: editor}
 	e.importer = &importer.Importer{Masker: w.engine.Masker, Clients: w.engine.Clients, Listed: editor.Clients, Keep: e.keep}
 	return e, err
-}
-
-// keep gives a credential a variable of its own.
-func (e *edit) keep(c importer.Credential) *schema.Segment {
-	name := c.Unique(func(name string) (string, bool) { value, taken := e.variables[name]; return value, taken })
-	e.variables[name] = c.Value
-	if replaced := (Replaced{c.Server, c.Where, name}); !slices.Contains(e.replaced, replaced) {
-		e.replaced = append(e.replaced, replaced)
-	}
-	return &schema.Segment{Kind: schema.Kind_ENV, Value: name}
 }
 
 // configurations returns those that an import can write to: this one, and the global one.
@@ -95,7 +94,11 @@ func (w *Workspace) editFor(scopes []schema.Scope) (*edit, schema.Scope, error) 
 	for _, target := range w.configurations() {
 		if own := target.scopes(scopes); len(own) > 0 && len(scopes) < 2 {
 			e, err := target.edit()
-			return e, own[0], err
+			if err != nil {
+				return nil, "", err
+			}
+			e.typed = true
+			return e, own[0], nil
 		}
 	}
 	return nil, "", diag.New("a new server needs one scope that this configuration has", "The global configuration has only user scope.")
@@ -143,12 +146,13 @@ func save(edits ...*edit) (*Edited, error) {
 	out := &Edited{Files: []string{}, Servers: []Written{}, Credentials: []Replaced{}, Diagnostics: diag.List{}}
 	for _, e := range edits {
 		for _, draft := range e.drafts {
-			out.Servers = append(out.Servers, Written{draft.Name, draft.Scope, e.editor.Add(draft)})
+			out.Servers = append(out.Servers, Written{draft.Name, draft.Scope, e.editor.Add(e.importer.Finish(draft))})
 		}
 		out.Diagnostics = append(out.Diagnostics, e.importer.Diagnostics...)
-		out.Credentials = append(out.Credentials, slices.DeleteFunc(e.replaced, func(r Replaced) bool {
-			return !slices.ContainsFunc(e.drafts, func(d *config.Draft) bool { return d.Name == r.Server })
-		})...)
+		// Those of entries that were skipped stay where they are.
+		written := bytes.Join(slices.Collect(maps.Values(e.editor.Texts)), nil)
+		e.replaced = slices.DeleteFunc(e.replaced, func(r Replaced) bool { return !bytes.Contains(written, []byte(`("`+r.Secret+r.Variable+`")`)) })
+		out.Credentials = append(out.Credentials, e.replaced...)
 		if len(e.editor.Texts) == 0 {
 			continue
 		}
@@ -171,6 +175,13 @@ func save(edits ...*edit) (*Edited, error) {
 }
 
 func (e *edit) write() (names []string, err error) {
+	for _, r := range e.replaced {
+		if r.Stored {
+			if _, err := e.store().Set(secret.Item{Name: r.Secret, Repository: e.engine.Repository()}, r.value); err != nil {
+				return nil, err
+			}
+		}
+	}
 	personal := filepath.Join(e.engine.Dir, config.LocalFile)
 	if e.ignore || slices.Contains(slices.Collect(maps.Keys(e.editor.Texts)), personal) {
 		if added, err := e.engine.Checkout.Ignore(personal); err != nil {

@@ -76,18 +76,37 @@ func (w *Workspace) inventory(r Request) (*Inventory, []*config.Server, error) {
 		p, unplanned = survey.Plan(desired)
 		inventory.Pending = p.Changes
 	}
-	clients := r.Clients
-	if clients == nil {
-		clients = slices.Concat(desired.Clients, survey.InUse())
-	}
-	inventory.Servers, inventory.Diagnostics = survey.Inventory(clients, desired)
-	if err := inventory.Diagnostics.Err(); err != nil {
+	if err := inventory.fill(survey, desired); err != nil {
 		return nil, nil, err
 	}
 	if unplanned != nil && w.found {
 		inventory.Diagnostics.Warn(diag.Position{}, "the configuration cannot be planned, so it is not known whether these servers are up to date", "mcpform plan says why.")
 	}
 	return inventory, servers, nil
+}
+
+// entriesAlone lists what the clients' files hold. It evaluates no HCL, so it is quick, and works whatever state that is in.
+func (w *Workspace) entriesAlone(r Request) (*engine.Survey, *Inventory, error) {
+	survey, err := w.survey(r.Selection)
+	if err != nil {
+		return nil, nil, err
+	}
+	desired := &engine.Desired{Settings: config.DefaultSettings()}
+	if w.found {
+		c, _ := config.Parse(w.engine.ConfigOptions())
+		desired.Settings = c.Settings
+	}
+	inventory := &Inventory{}
+	return survey, inventory, inventory.fill(survey, desired)
+}
+
+func (inventory *Inventory) fill(survey *engine.Survey, desired *engine.Desired) error {
+	clients := survey.Selection.Clients
+	if clients == nil {
+		clients = slices.Concat(desired.Clients, survey.InUse())
+	}
+	inventory.Servers, inventory.Diagnostics = survey.Inventory(clients, desired)
+	return inventory.Diagnostics.Err()
 }
 
 // Clients describes every known client.

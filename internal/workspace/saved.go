@@ -93,7 +93,7 @@ func (w *Workspace) ApplySaved(path string, r Request, approval Approval) (*Resu
 		advice = fmt.Sprintf("A saved plan holds no values, so give --var for %s again, as you did to plan.\n%s", strings.Join(saved.Vars, ", "), advice)
 	}
 	saved.Request.Vars, saved.VarFiles = r.Vars, append(saved.VarFiles, r.VarFiles...)
-	approval.Ask = nil
+	approval.Ask, approval.ShowsUnseen = nil, false
 	return w.carryOut(func() (*engine.Plan, error) {
 		p, err := w.Plan(saved.Request)
 		if err == nil && !slices.Equal(saved.Approved, p.Fingerprints()) {

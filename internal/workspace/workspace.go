@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/user"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/mcpform/mcpform/engine"
@@ -48,12 +50,24 @@ type machine struct {
 	// broken says why the global configuration's client blocks cannot be had.
 	broken error
 	host   *host.Host
-	// variables holds the credentials that have been given a variable, by its name.
-	variables map[string]string
 }
 
 // Open finds the configuration. It is no error if there is none.
 func Open(options Options) (*Workspace, error) {
+	m, err := openMachine(options)
+	if err != nil {
+		return nil, err
+	}
+	if m.base.Home != "" && disk.Exists(m.own) {
+		m.base.Clients, m.broken = config.Clients(m.at(m.own).engine.ConfigOptions())
+	}
+	if options.Global {
+		return m.at(m.own), nil
+	}
+	return m.at(find(m.base.Start)), nil
+}
+
+func openMachine(options Options) (*machine, error) {
 	start, err := filepath.Abs(options.Start)
 	if err != nil {
 		return nil, err
@@ -63,18 +77,22 @@ func Open(options Options) (*Workspace, error) {
 	}
 	start = disk.Resolve(start)
 	home, _ := os.UserHomeDir() // check works without one.
-	m := &machine{options: options, own: disk.Resolve(filepath.Join(userDir("XDG_CONFIG_HOME", "APPDATA", home, ".config"), "mcpform")), variables: map[string]string{}}
+	m := &machine{options: options, own: disk.Resolve(filepath.Join(userDir("XDG_CONFIG_HOME", "APPDATA", home, ".config"), "mcpform"))}
 	m.base = engine.Options{
-		Start: start, Home: home, OS: runtime.GOOS, Version: options.Version, LookupEnv: os.LookupEnv, User: userName(),
+		Start: start, Home: home, OS: runtime.GOOS, Version: options.Version, LookupEnv: os.LookupEnv, User: userName(), Program: sync.OnceValue(program),
 		State: filepath.Join(userDir("XDG_STATE_HOME", "LOCALAPPDATA", home, ".local/state"), "mcpform"),
 	}
-	if home != "" && disk.Exists(m.own) {
-		m.base.Clients, m.broken = config.Clients(m.at(m.own).engine.ConfigOptions())
+	return m, nil
+}
+
+// program returns mcpform's place on PATH, with links unresolved: desktop programs lack the shell's
+// PATH, and package managers move the real file. Only if it is not on PATH is it this very file.
+func program() string {
+	if path, err := exec.LookPath("mcpform"); err == nil && filepath.IsAbs(path) {
+		return path
 	}
-	if options.Global {
-		return m.at(m.own), nil
-	}
-	return m.at(find(start)), nil
+	self, _ := os.Executable()
+	return self
 }
 
 // at returns the workspace of the configuration in a folder.

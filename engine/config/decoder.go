@@ -17,83 +17,6 @@ import (
 	"github.com/mcpform/mcpform/schema"
 )
 
-// common lists the attributes that every server takes.
-var common = []string{"scope", "enabled", "name", "clients", "description", "for_each", "tools", "timeout", "launcher", "record"}
-
-// kind is a provider as the decoder needs it.
-type kind struct {
-	*schema.Provider
-	attributes []string
-	blocks     map[string][]string
-	where      string
-	err        error
-	reported   bool
-}
-
-// kindOf checks the structure of a block, and returns its provider, if it has one that can be had.
-// A provider that is not needed for the scopes in view does not have to be installed.
-func (e *evaluator) kindOf(block *hclsyntax.Block, needed bool) *kind {
-	if block.Type == "absent" {
-		e.checkBody(block.Body, "an absent block", []string{"scope", "enabled", "name", "for_each"}, nil)
-		return nil
-	}
-	if !ValidLabel(block.Labels[1]) {
-		e.fail(block.LabelRanges[1], fmt.Sprintf("%q cannot be a label", block.Labels[1]),
-			fmt.Sprintf("A label has up to 64 small letters, digits, dashes and underscores, and starts with a letter. To keep this name, label the block %q and set name = %q.", Label(block.Labels[1]), block.Labels[1]))
-	}
-	k := e.kinds[block.Labels[0]]
-	if k == nil {
-		k = &kind{attributes: slices.Clone(common), blocks: map[string][]string{"client": {"CLIENT"}}, where: fmt.Sprintf("server %q", block.Labels[0])}
-		k.Provider, k.err = e.inputs.Providers.Describe(block.Labels[0])
-		for _, attribute := range k.GetAttributes() {
-			k.attributes = append(k.attributes, attribute.Name)
-		}
-		e.kinds[block.Labels[0]] = k
-	}
-	if k.err != nil {
-		var problems diag.List
-		if problems.Add(k.err); needed && !k.reported {
-			k.reported = true
-			e.fail(block.LabelRanges[0], problems[0].Summary, problems[0].Detail)
-		}
-		return nil
-	}
-	e.checkBody(block.Body, k.where, k.attributes, k.blocks)
-	for _, attribute := range k.Attributes {
-		if attribute.Required && block.Body.Attributes[attribute.Name] == nil && !misspelt(block.Body, attribute.Name, k.attributes) {
-			e.fail(block.DefRange(), fmt.Sprintf("%s needs %s", k.where, attribute.Name), fmt.Sprintf("Set %s. %s", attribute.Name, attribute.Description))
-		}
-	}
-	return k
-}
-
-// misspelt reports whether a body has an attribute for which the missing one has been suggested already.
-func misspelt(body *hclsyntax.Body, missing string, known []string) bool {
-	for name := range body.Attributes {
-		if !slices.Contains(known, name) && strings.Contains(diag.Suggest(name, known), `"`+missing+`"`) {
-			return true
-		}
-	}
-	return false
-}
-
-// ValidLabel reports whether a name can label a server block.
-func ValidLabel(name string) bool { return Label(name) == name }
-
-// Label returns the nearest thing to a name that can label a server block.
-func Label(name string) string {
-	label := strings.Map(func(r rune) rune {
-		if r = unicode.ToLower(r); 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '_' {
-			return r
-		}
-		return '-'
-	}, name)
-	if label == "" || label[0] < 'a' {
-		label = strings.TrimSuffix("server-"+strings.TrimLeft(label, "-_"), "-")
-	}
-	return label[:min(len(label), 64)]
-}
-
 // decoder evaluates one server of a block.
 type decoder struct {
 	*evaluator
@@ -112,11 +35,15 @@ func (d *decoder) get(attribute *hclsyntax.Attribute, want cty.Type) (cty.Value,
 
 // plain is get for a setting that mcpform itself acts on, and that may therefore be shown.
 func (d *decoder) plain(name string, want cty.Type) (cty.Value, bool) {
-	attribute := d.server.block.Body.Attributes[name]
+	return d.shown(d.server.block.Body.Attributes[name], want)
+}
+
+func (d *decoder) shown(attribute *hclsyntax.Attribute, want cty.Type) (cty.Value, bool) {
 	value, ok := d.get(attribute, want)
-	switch {
-	case !ok:
+	if !ok {
 		return value, false
+	}
+	switch name := attribute.Name; {
 	case want == cty.Bool:
 		value, _ = value.Unmark()
 		return value, true
@@ -127,7 +54,7 @@ func (d *decoder) plain(name string, want cty.Type) (cty.Value, bool) {
 	default:
 		return value, true
 	}
-	d.server.undecided = name
+	d.server.undecided = attribute.Name
 	return value, false
 }
 
@@ -242,19 +169,47 @@ func (d *decoder) providerValues() {
 		return
 	}
 	s.values, s.renderable = &schema.Server{Provider: s.Provider, Name: s.Name}, true
-	for _, spec := range d.kind.Attributes {
-		attribute := s.block.Body.Attributes[spec.Name]
+	s.values.Values = d.values(s.block.Body, d.kind.Attributes)
+}
+
+func (d *decoder) values(body *hclsyntax.Body, specs []*schema.Attribute) (values []*schema.Value) {
+	for _, spec := range specs {
+		if spec.Type == schema.Type_BLOCK {
+			values = append(values, d.nested(body, spec)...)
+			continue
+		}
+		attribute := body.Attributes[spec.Name]
 		value, ok := d.get(attribute, ctyTypes[spec.Type])
 		if ok && len(spec.Choices) > 0 {
-			value, ok = d.plain(spec.Name, cty.String)
+			value, ok = d.shown(attribute, cty.String)
 			ok = ok && len(choices(d.Config, attribute, spec.Name, []string{value.AsString()}, spec.Choices)) > 0
 		}
 		if ok {
-			s.values.Values = append(s.values.Values, providerValue(value, spec))
+			values = append(values, providerValue(value, spec))
 		} else if spec.Required {
-			if s.renderable = false; attribute != nil && value.IsNull() {
+			if d.server.renderable = false; attribute != nil && value.IsNull() {
 				d.fail(attribute.Expr.Range(), spec.Name+" cannot be null", "To leave the server out, set enabled = false.")
 			}
 		}
 	}
+	return values
+}
+
+func (d *decoder) nested(body *hclsyntax.Body, spec *schema.Attribute) (values []*schema.Value) {
+	for _, block := range body.Blocks {
+		if block.Type != spec.Name {
+			continue
+		}
+		var names []string
+		for _, attribute := range spec.Attributes {
+			if names = append(names, attribute.Name); attribute.Required && block.Body.Attributes[attribute.Name] == nil {
+				d.fail(block.DefRange(), spec.Name+" needs "+attribute.Name, attribute.Description)
+			}
+		}
+		if d.checkBody(block.Body, spec.Name, names, nil); values != nil {
+			d.fail(block.DefRange(), "there are two "+spec.Name+" blocks", "Merge them.")
+		}
+		values = []*schema.Value{{Name: spec.Name, Block: d.values(block.Body, spec.Attributes)}}
+	}
+	return values
 }

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/mcpform/mcpform/internal/workspace"
+)
+
+func (a *app) secretCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "secret",
+		Short: "Set, list, get and remove the values of secret()",
+		Long:  "Keep the values of secret(\"NAME\") in an encrypted store on this machine. A name belongs to the repository;\nwith --global it is one that every project falls back on.",
+		Example: `  mcpform secret set github
+  mcpform secret list`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	command.AddCommand(a.secretSetCommand(), a.secretListCommand(), a.secretGetCommand(), a.secretRemoveCommand())
+	return command
+}
+
+func (a *app) secretSetCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "set NAME", Short: "Store a secret, from a prompt or from standard input", Args: takes(1, 1),
+		Example: "  mcpform secret set github\n  gh auth token | mcpform secret set github --global",
+	}
+	a.flags(command)
+	kind := command.Flags().String("type", "", "its `TYPE`: api_key, token, password or certificate; by default a guess")
+	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
+		if err := w.CheckSecretName(args[0]); err != nil {
+			return err
+		}
+		value, err := a.readSecret(args[0])
+		if err != nil {
+			return err
+		}
+		s, err := w.SetSecret(args[0], *kind, value)
+		if err != nil || a.json {
+			return a.printJSON(s, err)
+		}
+		a.out.line("Stored %s, %s.", bold.of(s.Name), map[string]string{"global": "for every project", "repository": "for this repository"}[s.Source])
+		if len(s.Clients) > 0 {
+			a.out.line("Restart %s in %s to pick it up.", some(s.Servers), strings.Join(w.Titles(s.Clients...), ", "))
+		} else {
+			a.out.line("No client's entry uses it here yet, so nothing needs a restart.")
+		}
+		return nil
+	})
+	return command
+}
+
+func (a *app) readSecret(name string) (string, error) {
+	if !interactive() {
+		data, err := io.ReadAll(io.LimitReader(os.Stdin, 2<<20)) // The store refuses less than this.
+		value := strings.TrimSuffix(strings.TrimSuffix(string(data), "\n"), "\r")
+		return strings.TrimPrefix(value, "\uFEFF"), err // PowerShell's pipe adds that.
+	}
+	a.errs.print("Value of %s (it is not shown): ", name)
+	_ = a.errs.Flush()
+	data, err := term.ReadPassword(int(os.Stdin.Fd()))
+	a.note("")
+	return string(data), err
+}
+
+// printJSON ends a command that has failed, or whose result is wanted as JSON.
+func (a *app) printJSON(result any, err error) error {
+	if err == nil {
+		a.out.json(result)
+	}
+	return err
+}
+
+func (a *app) secretListCommand() *cobra.Command {
+	command := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List secrets, and the servers that use them", Example: "  mcpform secret list", Args: cobra.NoArgs}
+	a.flags(command)
+	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {
+		secrets, err := w.Secrets()
+		if err != nil || a.json {
+			return a.printJSON(map[string]any{"secrets": secrets}, err)
+		}
+		rows := [][]any{{faint.of("NAME"), faint.of("TYPE"), faint.of("SOURCE"), faint.of("USED BY")}}
+		for _, s := range secrets {
+			rows = append(rows, []any{bold.of(s.Name), s.Type, map[bool]tint{true: red}[s.Source == "missing"].of(s.Source), some(s.Servers)})
+		}
+		if len(secrets) == 0 {
+			rows = [][]any{{"There are no secrets here yet."}}
+		}
+		a.out.table("", rows)
+		return nil
+	})
+	return command
+}
+
+func (a *app) secretGetCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "get NAME", Short: "Print a secret's value", Example: "  mcpform secret get github", Args: takes(1, 1),
+		RunE: a.with(func(w *workspace.Workspace, args []string) error {
+			value, err := w.GetSecret(args[0])
+			if err == nil && term.IsTerminal(int(os.Stdout.Fd())) {
+				value = escape(value, "\n\t")
+			}
+			if err == nil {
+				_, err = a.out.WriteString(value + "\n")
+			}
+			return err
+		}),
+	}
+}
+
+func (a *app) secretRemoveCommand() *cobra.Command {
+	command := &cobra.Command{Use: "rm NAME", Aliases: []string{"remove"}, Short: "Remove a secret", Example: "  mcpform secret rm github", Args: takes(1, 1)}
+	a.flags(command)
+	noQuestion(command)
+	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
+		s, err := w.RemoveSecret(args[0])
+		if err != nil || a.json {
+			return a.printJSON(s, err)
+		}
+		if a.out.line("Removed %s.", bold.of(s.Name)); len(s.Servers) > 0 {
+			a.out.line("It is still used by %s.", some(s.Servers))
+		}
+		return nil
+	})
+	return command
+}

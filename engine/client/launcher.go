@@ -1,0 +1,117 @@
+package client
+
+import (
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/launcher"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// Fold moves the fields of a client block that say what to start into the launch, where the launcher finds them.
+func (s *Shape) Fold(server Server) Server {
+	l := proto.CloneOf(server.Launch)
+	text := func(value any) *schema.Text {
+		if text, ok := value.(*schema.Text); ok {
+			return text
+		}
+		return schema.Literal(document.Compact(value))
+	}
+	list := func(value any) (texts []*schema.Text) {
+		items, _ := value.([]any)
+		for _, item := range items {
+			texts = append(texts, text(item))
+		}
+		return texts
+	}
+	texts := func(value any) map[string]*schema.Text {
+		out := map[string]*schema.Text{}
+		object, _ := value.(document.Object)
+		for _, m := range object {
+			if m.Value != nil {
+				out[m.Key] = text(m.Value)
+			}
+		}
+		return out
+	}
+	var rest document.Object
+	for _, m := range server.Passthrough {
+		switch words := list(m.Value); {
+		case m.Key == s.Command && len(words) > 0:
+			l.Transport, l.Command, l.Args = stdio, words[0], words[1:]
+		case m.Key == s.Command && m.Value != nil:
+			l.Transport, l.Command = stdio, text(m.Value)
+		case m.Key == s.URL && m.Value != nil:
+			l.Transport, l.Url = max(l.Transport, http), text(m.Value)
+		case m.Key == s.Args:
+			l.Args = words
+		case m.Key == s.Env:
+			l.Env = texts(m.Value)
+		case m.Key == s.Headers:
+			l.Headers = texts(m.Value)
+		case m.Key == s.Cwd && m.Value != nil:
+			l.Cwd = text(m.Value)
+		case m.Key != s.Command && m.Key != s.URL && m.Key != "type" && !slices.Contains(s.Names, m.Key):
+			rest = append(rest, m)
+		}
+	}
+	if s.fromNames != nil {
+		if l.Env == nil {
+			l.Env = map[string]*schema.Text{}
+		}
+		if l.Headers == nil {
+			l.Headers = map[string]*schema.Text{}
+		}
+		s.fromNames(document.Map(server.Passthrough, func(_ document.Path, leaf any) any {
+			if text, ok := leaf.(*schema.Text); ok {
+				return text.Fill("")
+			}
+			return leaf
+		}).(document.Object), l)
+	}
+	if l.Transport == stdio {
+		l.Url, l.Headers = nil, nil
+	} else {
+		l.Command, l.Args, l.Env = nil, nil, nil
+	}
+	server.Launch, server.Passthrough = l, rest
+	return server
+}
+
+// LogsIn reports whether a field of an entry configures the client's own OAuth login, or its own source of headers.
+func LogsIn(field string) bool {
+	return strings.HasPrefix(field, "oauth") || slices.Contains([]string{"auth", "client_id", "scopes", "headersHelper"}, field)
+}
+
+// Through returns what the client has to start so that the launcher starts a spec.
+func (s *Shape) Through(program string, spec *launcher.Spec) *schema.Launch {
+	l := &schema.Launch{Command: schema.Literal(program)}
+	if l.Args, l.Env = spec.Encode(); s.Hides {
+		for _, name := range spec.Needs() {
+			l.Env[name] = reference(name)
+		}
+	}
+	if s.Spelling.Project != "" && spec.Scope == schema.Project {
+		l.Env[launcher.StartVariable] = &schema.Text{Segments: []*schema.Segment{{Kind: schema.Kind_PATH, Value: "project"}}}
+	}
+	return l
+}
+
+// Launcher returns the spec of an entry that starts the launcher, or nil for any other.
+func (t *Target) Launcher(value any) (*launcher.Spec, error) {
+	entry, _ := value.(document.Object)
+	s := t.Shape()
+	entry = s.plain(entry)
+	if args, _ := entry.Get(s.Args).([]any); s.Args != "" && (len(args) == 0 || args[0] != "run") {
+		return nil, nil
+	}
+	words := stringsIn(s.words(entry))
+	if !launcher.Is(words) {
+		return nil, nil
+	}
+	env, _ := entry.Get(s.Env).(document.Object)
+	return launcher.Parse(words[2:], func(name string) (string, bool) { text, ok := env.Get(name).(string); return text, ok })
+}

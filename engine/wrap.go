@@ -1,0 +1,89 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/mcpform/mcpform/engine/client"
+	"github.com/mcpform/mcpform/engine/config"
+	"github.com/mcpform/mcpform/engine/disk"
+	"github.com/mcpform/mcpform/engine/launcher"
+	"github.com/mcpform/mcpform/engine/mask"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// encode returns a server's entry as each reader of a target would have it: in their own forms if all
+// of them can express it, and otherwise through the launcher, with the reason for that.
+func (l *loader) encode(server *config.Server, t *client.Target, readers []string) (entries []client.Entry, why string) {
+	declared := func(name string) client.Server {
+		return client.Server{Launch: server.Launch, Tools: server.Tools, Timeout: server.Timeout, Passthrough: server.Passthrough[name]}
+	}
+	if server.Launcher != nil && *server.Launcher {
+		why = "launcher = true"
+	}
+	timed := true
+	for _, name := range readers {
+		r := t.Reading(name)
+		entry := r.Shape.Encode(declared(name))
+		if entries, timed = append(entries, entry), timed && r.Shape.Timeout != ""; why == "" && len(entry.Gaps) > 0 {
+			why = r.Client.Title + " cannot " + entry.Gaps[0].Cannot
+		}
+	}
+	if why == "" || server.Launcher != nil && !*server.Launcher {
+		return entries, ""
+	}
+	for i, name := range readers {
+		r := t.Reading(name)
+		own := r.Shape.Fold(declared(name))
+		spec := &launcher.Spec{Name: server.Name, Scope: server.Scope, Launch: own.Launch, Tools: own.Tools}
+		// Whoever has a timeout of its own keeps it, or its default would strike first.
+		if !timed {
+			spec.Timeout = own.Timeout
+		}
+		if r.Shape.Timeout == "" {
+			own.Timeout = 0
+		}
+		l.checkSpec(server, r, spec, own, why)
+		program := "mcpform"
+		if server.Scope == schema.Project {
+			if spec.Config, _ = disk.Within(l.Checkout.Root, l.Dir); spec.Config == "." {
+				spec.Config = ""
+			}
+		} else if program = l.Program(); spec.NeedsProject() && !l.Global {
+			spec.Config = l.Dir
+		}
+		// A URL is no argument that the user chose, so a credential in it must not become one.
+		if url := own.Launch.Url; url != nil && server.Scope != schema.Project {
+			written := launcher.Spell(url)
+			if l.Masker.Credentials(mask.Text{Value: written, References: launcher.References(written)}) != nil {
+				url.Segments[0].Sensitive = true
+			}
+		}
+		own.Launch, own.Tools = r.Shape.Through(program, spec), nil
+		entries[i] = r.Shape.Encode(own)
+	}
+	return entries, why
+}
+
+// checkSpec reports what the launcher cannot do either.
+func (l *loader) checkSpec(server *config.Server, r *client.Reading, spec *launcher.Spec, own client.Server, why string) {
+	for _, reference := range spec.Secrets() {
+		if _, err := launcher.Source(reference); err != nil {
+			l.diags.Fail(server.At(""), fmt.Sprintf("server %q has a secret() that names no secret", server.Name), "Its first argument is a name, never the value: "+err.Error()+".")
+		}
+	}
+	carried := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(spec.Launch.Headers)) {
+		if twin, taken := carried[launcher.HeaderVariable(name)]; taken {
+			l.diags.Fail(server.AtItem("headers", name), fmt.Sprintf("the launcher cannot tell the headers %q and %q apart", twin, name), "Keep one.")
+		}
+		carried[launcher.HeaderVariable(name)] = name
+	}
+	for _, m := range own.Passthrough {
+		if spec.Launch.Transport != schema.Transport_STDIO && client.LogsIn(m.Key) && m.Value != false {
+			l.diags.Fail(server.AtClient(r.Client.Name, m.Key), fmt.Sprintf("server %q relies on %s's login, and so cannot go through mcpform's bridge", server.Name, r.Client.Title),
+				fmt.Sprintf("It needs the bridge because %s, and mcpform has no OAuth login of its own. Declare it in a way that the client can express, or authorise it with a header.", why))
+		}
+	}
+}

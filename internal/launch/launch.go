@@ -1,0 +1,125 @@
+// Package launch starts a server, or connects to one, with its references resolved.
+package launch
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpform/mcpform/engine/disk"
+	"github.com/mcpform/mcpform/engine/launcher"
+	"github.com/mcpform/mcpform/internal/logfile"
+	"github.com/mcpform/mcpform/internal/mcp"
+	"github.com/mcpform/mcpform/internal/mcp/remote"
+	"github.com/mcpform/mcpform/internal/process"
+	"github.com/mcpform/mcpform/internal/secret"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// defaultRestarts is how often the launcher restarts a server that does not say.
+const defaultRestarts = 3
+
+// Launch is a spec in its setting.
+type Launch struct {
+	*launcher.Spec
+	// Secrets also has the folders, and the environment that the client gave.
+	Secrets *secret.Resolver
+	// Dir is where the server starts if it has no cwd; "" is the current folder.
+	Dir string
+	// State is mcpform's private folder.
+	State string
+	Log   *logfile.Log
+}
+
+// Dial resolves every reference, once, and returns how to reach the server with its tools limited.
+func (l *Launch) Dial(ctx context.Context) (mcp.Dial, error) {
+	dial, err := l.direct(ctx)
+	return func() (mcp.Transport, error) { return l.limit(dial()) }, err
+}
+
+func (l *Launch) limit(server mcp.Transport, err error) (mcp.Transport, error) {
+	if err == nil && l.Timeout > 0 {
+		server = mcp.LimitCalls(server, l.Timeout)
+	}
+	if err == nil && l.Tools != nil {
+		server = mcp.OnlyTools(server, l.Tools)
+	}
+	return server, err
+}
+
+// Serve relays between a client and the server until one of them, or ctx, ends. A program that crashes is restarted.
+func (l *Launch) Serve(ctx context.Context, client mcp.Transport) error {
+	dial, err := l.direct(ctx)
+	if err != nil {
+		return err
+	}
+	var server mcp.Transport
+	if restarts := l.Launch.MaxRestarts; l.Launch.Transport != schema.Transport_STDIO {
+		server, err = l.limit(dial()) // It reconnects by itself.
+	} else {
+		if restarts == nil {
+			restarts = new(uint32(defaultRestarts))
+		}
+		server, err = l.limit(mcp.Supervise(dial, mcp.SuperviseOptions{MaxRestarts: int(*restarts), Log: l.Log.Printf}))
+	}
+	if err != nil {
+		return err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- mcp.Relay(client, server) }()
+	select {
+	case err = <-ended:
+		return err
+	case <-ctx.Done():
+		return server.Close()
+	}
+}
+
+func (l *Launch) direct(ctx context.Context) (mcp.Dial, error) {
+	r, spec := &resolver{Launch: l, ctx: ctx}, l.Spec.Launch
+	if spec.Transport != schema.Transport_STDIO {
+		options := remote.Options{URL: r.text("", spec.Url), Headers: map[string]string{}, SSE: spec.Transport == schema.Transport_SSE, Log: l.Log.Printf}
+		for name, text := range spec.Headers {
+			options.Headers[name] = r.text(name, text)
+		}
+		return func() (mcp.Transport, error) { return remote.Dial(options) }, r.problems.Err()
+	}
+	started := process.Spec{
+		Argv: []string{r.text("", spec.Command)}, Dir: l.Dir, Memory: int64(spec.Memory), Stderr: l.Log, Log: l.Log.Printf, State: filepath.Join(l.State, "processes"),
+	}
+	for i, arg := range spec.Args {
+		started.Argv = append(started.Argv, r.text(started.Argv[i], arg))
+	}
+	started.Env = slices.DeleteFunc(slices.Clone(l.Secrets.Environ), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return secret.Withheld(name) || strings.HasPrefix(name, "MCPFORM_") || spec.Env[name] != nil
+	})
+	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
+		started.Env = append(started.Env, name+"="+r.text(name, spec.Env[name]))
+	}
+	if spec.Cwd != nil {
+		if started.Dir = r.paths(spec.Cwd)[0]; len(r.problems) == 0 && !disk.Exists(started.Dir) {
+			return nil, fmt.Errorf("its cwd, %s, does not exist", started.Dir)
+		}
+	}
+	if spec.Sandbox != nil {
+		started.Sandbox = &process.Sandbox{ReadWrite: r.paths(spec.Sandbox.ReadWrite...), ReadOnly: r.paths(spec.Sandbox.ReadOnly...)}
+	}
+	return func() (mcp.Transport, error) { return l.start(started) }, r.problems.Err()
+}
+
+func (l *Launch) start(spec process.Spec) (mcp.Transport, error) {
+	p, err := process.Start(spec)
+	if err != nil {
+		return nil, err
+	}
+	l.Log.Printf("started %s", filepath.Base(spec.Argv[0]))
+	return mcp.NewStream(p.Stdout, p.Stdin, mcp.StreamOptions{
+		Close: func() error { p.Stop(); return nil },
+		Ended: p.Wait,
+		Noise: func(line []byte) { _, _ = l.Log.Write(append(slices.Clip(line), '\n')) },
+	}), nil
+}

@@ -1,0 +1,168 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/mcpform/mcpform/engine"
+	"github.com/mcpform/mcpform/engine/client"
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/launcher"
+	"github.com/mcpform/mcpform/internal/launch"
+	"github.com/mcpform/mcpform/internal/logfile"
+	"github.com/mcpform/mcpform/internal/mcp"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// Endpoint is a server as an entry says to reach it. Entries of several clients that say the same are one.
+type Endpoint struct {
+	Name    string
+	Scope   schema.Scope
+	Clients []string
+	// Summary is the command line or the URL, masked.
+	Transport, Summary string
+	// State and Reason are the client's verdict on the entry.
+	State   client.State
+	Reason  string
+	LogPath string
+
+	workspace *Workspace
+	listings  []*engine.Listing
+	// spec is nil for an entry that is invalid. launched says that the entry starts the launcher.
+	spec     *launcher.Spec
+	launched bool
+}
+
+func (e *Endpoint) loads() bool {
+	return !slices.Contains([]client.State{client.Invalid, client.Disabled, client.Rejected, client.Blocked}, e.State)
+}
+
+func (e *Endpoint) launch(log *logfile.Log) (*launch.Launch, error) {
+	w := e.workspace
+	l, _, err := w.machine.launch(e.spec, append(os.Environ(), launcher.StartVariable+"="+w.engine.Dir), log)
+	if !e.launched && !w.engine.Global {
+		l.Secrets.Project, err = w.engine.Dir, nil
+	}
+	// Most clients start a server in the folder that they were started in, which is usually the project's.
+	if l.Dir = w.engine.Start; e.Scope != schema.User {
+		l.Dir = w.engine.Dir
+	}
+	return l, err
+}
+
+// Open resolves the server's variables and secrets, and returns how to reach it. The caller closes the log.
+func (e *Endpoint) Open() (dial mcp.Dial, log *logfile.Log, err error) {
+	if e.spec == nil {
+		return nil, logfile.Discard(), fmt.Errorf("server %q is not valid: %s", e.Name, e.Reason)
+	}
+	l, err := e.launch(nil)
+	if err == nil {
+		dial, err = l.Dial(context.Background())
+	}
+	return dial, l.Log, err
+}
+
+// Endpoints returns the servers in effect here, or the named ones. trust is asked about the entries that
+// this user has not accepted yet, and returns nil to go on with them this once. A nil trust asks nothing.
+func (w *Workspace) Endpoints(r Request, names []string, trust func(unseen []engine.Launch) error) ([]*Endpoint, error) {
+	survey, inventory, err := w.entries(r, names)
+	if err != nil {
+		return nil, err
+	}
+	endpoints := w.endpoints(inventory.Servers)
+	var started []*engine.Listing
+	for _, e := range endpoints {
+		if e.loads() {
+			started = append(started, e.listings[0])
+		}
+	}
+	if trust == nil {
+		return endpoints, nil
+	}
+	p, err := survey.Allow(started)
+	if err == nil && len(p.Unseen) > 0 {
+		err = trust(p.Unseen)
+	}
+	return endpoints, err
+}
+
+// entries returns the entries that are not hidden, of all servers or the named ones.
+func (w *Workspace) entries(r Request, names []string) (*engine.Survey, *Inventory, error) {
+	survey, inventory, err := w.entriesAlone(r)
+	if err != nil {
+		return nil, nil, err
+	}
+	var known []string
+	inventory.Servers = slices.DeleteFunc(inventory.Servers, func(l *engine.Listing) bool {
+		known = append(known, l.Name)
+		return l.State == engine.Hidden || len(names) > 0 && !slices.Contains(names, l.Name)
+	})
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, nil, diag.New(fmt.Sprintf("no client has a server %q here", name),
+				diag.Suggest(name, slices.Compact(known))+" One that is only declared needs mcpform apply first.")
+		}
+	}
+	return survey, inventory, nil
+}
+
+func (w *Workspace) endpoints(listings []*engine.Listing) []*Endpoint {
+	var endpoints []*Endpoint
+	same := map[string]*Endpoint{}
+	for _, l := range listings {
+		e := &Endpoint{Name: l.Name, Scope: l.Scope, Transport: l.Transport, Summary: l.Summary, State: l.State, Reason: l.Reason, LogPath: w.logPath(l.Scope, l.Name), workspace: w}
+		key := []any{l.Name, string(l.Scope), e.loads()}
+		if l.State != client.Invalid {
+			if err := e.read(l); err != nil {
+				e.State, e.Reason, e.spec = client.Invalid, err.Error(), nil
+			} else {
+				key = append(key, e.spec.Canonical())
+			}
+		}
+		id := document.Compact(key)
+		if same[id] == nil {
+			same[id], endpoints = e, append(endpoints, e)
+		}
+		same[id].Clients, same[id].listings = append(same[id].Clients, l.Clients...), append(same[id].listings, l)
+	}
+	// Of one name, what loads comes first, and then the narrowest scope.
+	rank := func(e *Endpoint) int {
+		return slices.Index(schema.Scopes, e.Scope) + map[bool]int{false: len(schema.Scopes)}[e.loads()]
+	}
+	slices.SortStableFunc(endpoints, func(a, b *Endpoint) int { return cmp.Or(strings.Compare(a.Name, b.Name), rank(a)-rank(b)) })
+	return endpoints
+}
+
+// read takes the spec from a launcher's entry, or makes one that does what the client would.
+func (e *Endpoint) read(l *engine.Listing) (err error) {
+	entry, shape := l.Value.(document.Object), l.Source.Reading(l.Clients[0]).Shape
+	server := shape.Decode(entry, true)
+	if e.spec, err = l.Source.Launcher(entry); err != nil {
+		return err
+	}
+	if e.launched = e.spec != nil; e.launched {
+		e.Transport = e.spec.Launch.Transport.Word()
+		return nil
+	}
+	if cwd, ok := entry.Get(shape.Cwd).(string); ok && shape.Cwd != "" {
+		server.Launch.Cwd = shape.Spelling.Parse(cwd, "cwd", true)
+	}
+	e.spec = &launcher.Spec{Name: l.Name, Scope: l.Scope, Launch: server.Launch, Tools: server.Tools}
+	return nil
+}
+
+// Allow shows the entries that this user has not accepted yet, of all servers or the named ones, and accepts them.
+func (w *Workspace) Allow(r Request, names []string, approval Approval) (*Result, error) {
+	return w.carryOut(func() (*engine.Plan, error) {
+		survey, inventory, err := w.entries(r, names)
+		if err != nil {
+			return nil, err
+		}
+		return survey.Allow(inventory.Servers)
+	}, approval)
+}

@@ -1,0 +1,116 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpform/mcpform/engine/config"
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/disk"
+	"github.com/mcpform/mcpform/engine/launcher"
+	"github.com/mcpform/mcpform/engine/record"
+	"github.com/mcpform/mcpform/internal/launch"
+	"github.com/mcpform/mcpform/internal/logfile"
+	"github.com/mcpform/mcpform/internal/mcp"
+	"github.com/mcpform/mcpform/internal/secret"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// Run is the launcher: it serves a client the server that an entry's arguments describe. It reads no HCL.
+func Run(ctx context.Context, options Options, args []string, client mcp.Transport) error {
+	spec, err := launcher.Parse(args, os.LookupEnv)
+	if err != nil {
+		return err
+	}
+	// A client that is asked for a variable by name, and lacks it, gives nothing or the request itself.
+	for _, name := range spec.Needs() {
+		if value, set := os.LookupEnv(name); set && (value == "" || value == "${env:"+name+"}") {
+			_ = os.Unsetenv(name)
+		}
+	}
+	m, err := openMachine(options)
+	if err != nil {
+		return err
+	}
+	l, w, err := m.launch(spec, os.Environ(), nil)
+	defer l.Log.Close()
+	if err == nil && len(spec.Secrets()) > 0 {
+		err = w.engine.CheckAccepted(spec)
+	}
+	if err == nil {
+		err = l.Serve(ctx, client)
+	}
+	// What goes to standard error ends up in the client's own logs.
+	var diags diag.List
+	diags.Add(err)
+	for i, d := range diags {
+		diags[i].Summary, diags[i].Detail = l.Log.Mask(d.Summary), l.Log.Mask(d.Detail)
+		l.Log.Printf("%s", strings.TrimSpace(d.Summary+". "+d.Detail))
+	}
+	return diags.Err()
+}
+
+// launch puts a spec in its setting, and returns the workspace that it runs in. A nil log
+// stands for the server's own, which the launch has even with an error.
+func (m *machine) launch(spec *launcher.Spec, environ []string, log *logfile.Log) (*launch.Launch, *Workspace, error) {
+	l := &launch.Launch{Spec: spec, State: m.base.State, Secrets: &secret.Resolver{Store: m.store(), Home: m.base.Home, Project: m.base.Home, Environ: environ}}
+	var err error
+	dir := spec.Config
+	if spec.Scope == schema.Project {
+		start, _ := l.Lookup(launcher.StartVariable)
+		if dir = cmp.Or(projectAround(start, spec.Config), projectAround(m.base.Start, spec.Config)); dir == "" && spec.NeedsProject() {
+			err = diag.New(fmt.Sprintf("the project of server %q is not in %s or above it", spec.Name, m.base.Start), "Start the client in the project's folder.")
+		}
+	} else if dir != "" && !disk.Exists(dir) {
+		err = diag.New(fmt.Sprintf("server %q belongs to the configuration in %s, which is gone", spec.Name, dir), "Run mcpform apply where it is now.")
+	}
+	w := m.at(cmp.Or(dir, m.base.Start))
+	if dir != "" {
+		l.Secrets.Project, l.Secrets.Repository = dir, w.engine.Repository()
+	}
+	if l.Log = log; log == nil {
+		l.Log, _ = logfile.Open(w.logPath(spec.Scope, spec.Name))
+	}
+	if l.Log == nil {
+		l.Log = logfile.Discard() // A server is more use without a log than not at all.
+	}
+	return l, w, err
+}
+
+// projectAround returns the configuration that lies at a path within a repository, looking from a folder upward.
+func projectAround(start, within string) string {
+	if !filepath.IsAbs(start) || !filepath.IsLocal(cmp.Or(within, ".")) {
+		return ""
+	}
+	outside := ""
+	for dir := disk.Resolve(start); ; dir = filepath.Dir(dir) {
+		candidate := filepath.Join(dir, within)
+		if disk.Exists(filepath.Join(candidate, record.LockName)) || len(config.Paths(candidate)) > 0 {
+			if disk.Exists(filepath.Join(dir, ".git")) {
+				return candidate
+			}
+			outside = cmp.Or(outside, candidate)
+		}
+		// A repository without the configuration is not the project, unless it is a submodule of it.
+		if info, err := os.Stat(filepath.Join(dir, ".git")); filepath.Dir(dir) == dir || err == nil && info.IsDir() {
+			return outside
+		}
+	}
+}
+
+func (m *machine) store() *secret.Store { return secret.Open(m.base.State, os.Getenv) }
+
+func (w *Workspace) logPath(scope schema.Scope, name string) string {
+	key := []string{string(scope), name}
+	if scope != schema.User {
+		key = slices.Concat(key, []string{w.engine.Checkout.Main})
+	}
+	sum := sha256.Sum256([]byte(strings.Join(key, "\x00")))
+	return filepath.Join(w.engine.State, "logs", fmt.Sprintf("%s-%x.log", config.Label(name), sum[:4]))
+}

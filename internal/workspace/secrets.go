@@ -1,0 +1,141 @@
+package workspace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/launcher"
+	"github.com/mcpform/mcpform/internal/secret"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// Secret is what may be shown of a secret.
+type Secret struct {
+	Name string `json:"name"`
+	Type string `json:"type,omitempty"`
+	// Source is "repository", "global", "missing", or the scheme of a reference that is not to the store.
+	Source  string    `json:"source"`
+	Updated time.Time `json:"updated,omitzero"`
+	// Servers lists those that use it here, and Clients those that start them.
+	Servers []string `json:"servers"`
+	Clients []string `json:"clients"`
+}
+
+// uses returns the secrets that are declared here or are in the clients' files, as far as those can be read.
+func (w *Workspace) uses() map[string]*Secret {
+	uses := map[string]*Secret{}
+	use := func(server string, launch *schema.Launch, clients []string) {
+		for _, name := range launch.Names(schema.Kind_SECRET) {
+			if uses[name] == nil {
+				uses[name] = &Secret{}
+			}
+			s := uses[name]
+			s.Servers, s.Clients = sortedSet(append(s.Servers, server)), sortedSet(append(s.Clients, clients...))
+		}
+	}
+	if _, desired, _ := w.load(Request{}, true); desired != nil {
+		for _, server := range desired.Servers {
+			use(server.Name, server.Launch, nil)
+		}
+	}
+	if endpoints, err := w.Endpoints(Request{}, nil, nil); err == nil {
+		for _, e := range endpoints {
+			if e.spec != nil {
+				use(e.Name, e.spec.Launch, e.Clients)
+			}
+		}
+	}
+	return uses
+}
+
+func sortedSet(names []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func describeSecret(item secret.Item, use *Secret) *Secret {
+	s := &Secret{Name: item.Name, Type: item.Type, Source: "repository", Updated: item.Updated, Servers: []string{}, Clients: []string{}}
+	if item.Repository == "" {
+		s.Source = "global"
+	}
+	if use != nil {
+		s.Servers, s.Clients = append(s.Servers, use.Servers...), append(s.Clients, use.Clients...)
+	}
+	return s
+}
+
+// Secrets lists this repository's secrets, the global ones, and those that servers use and the store lacks.
+func (w *Workspace) Secrets() ([]*Secret, error) {
+	items, err := w.store().List()
+	if err = cmp.Or(w.requireHome(), err); err != nil {
+		return nil, err
+	}
+	// The repository's come first, and hide the global ones from its servers.
+	slices.SortStableFunc(items, func(a, b secret.Item) int { return cmp.Compare(b.Repository, a.Repository) })
+	uses, list := w.uses(), []*Secret{}
+	for _, item := range items {
+		if item.Repository == "" || item.Repository == w.engine.Repository() {
+			list = append(list, describeSecret(item, uses[item.Name]))
+			delete(uses, item.Name)
+		}
+	}
+	for name, use := range uses {
+		s := describeSecret(secret.Item{Name: name}, use)
+		if s.Source, _ = launcher.Source(name); s.Source == "store" {
+			s.Source = "missing"
+		}
+		list = append(list, s)
+	}
+	slices.SortStableFunc(list, func(a, b *Secret) int { return cmp.Compare(a.Name, b.Name) })
+	return list, nil
+}
+
+// CheckSecretName refuses a name that the store cannot hold, before the user is asked for a value.
+func (w *Workspace) CheckSecretName(name string) error {
+	if !secret.ValidName(name) {
+		return diag.New("that cannot be the name of a secret", "A name has letters, digits and _ . - /. The value is never an argument: mcpform asks for it, or reads standard input.")
+	}
+	return w.requireHome()
+}
+
+// SetSecret stores a secret: for this repository, or in the global workspace for every one.
+func (w *Workspace) SetSecret(name, kind, value string) (*Secret, error) {
+	if err := w.CheckSecretName(name); err != nil {
+		return nil, err
+	}
+	if types := []string{"api_key", "token", "password", "certificate"}; kind != "" && !slices.Contains(types, kind) {
+		return nil, diag.New(fmt.Sprintf("there is no type %q", kind), diag.Suggest(kind, types))
+	}
+	store := w.store()
+	if _, err := store.Set(secret.Item{Name: name, Repository: w.engine.Repository(), Type: kind}, value); err != nil {
+		return nil, err
+	}
+	_, item, err := store.Get(w.engine.Repository(), name)
+	here := w
+	if w.engine.Global {
+		here = w.at(find(w.engine.Start))
+	}
+	return describeSecret(item, here.uses()[name]), err
+}
+
+// GetSecret returns the value that secret(name) has here.
+func (w *Workspace) GetSecret(name string) (string, error) {
+	if err := w.CheckSecretName(name); err != nil {
+		return "", err
+	}
+	value, _, err := w.store().Get(w.engine.Repository(), name)
+	return value, err
+}
+
+// RemoveSecret removes one of this repository's secrets, or in the global workspace a global one.
+func (w *Workspace) RemoveSecret(name string) (*Secret, error) {
+	if err := w.CheckSecretName(name); err != nil {
+		return nil, err
+	}
+	if err := w.store().Remove(w.engine.Repository(), name); err != nil {
+		return nil, err
+	}
+	return describeSecret(secret.Item{Name: name, Repository: w.engine.Repository()}, w.uses()[name]), nil
+}
