@@ -2,11 +2,13 @@ package engine
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/mcpform/mcpform/engine/backup"
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/importer"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/engine/record"
@@ -27,6 +29,12 @@ func (s *Survey) Unowned(listed []string) (sources []*importer.Source, diags dia
 		table, err := s.table(t)
 		if diags.Add(err); err != nil && !t.Serves(slices.Concat(listed, s.Selection.Clients)) {
 			diags[len(diags)-1].Severity = diag.Warning
+		}
+		if hidden := t.Hides(s.Engine.Clients.Names()); hidden != "" && disk.Exists(filepath.Join(s.Dir, hidden)) {
+			diags.Warn(diag.Position{}, hidden+" is not imported, since mcpform writes "+s.DisplayPlace(t.Place)+" for that client", "Bring its servers over with mcpform import --from "+hidden+".")
+		}
+		if err == nil {
+			diags = append(diags, s.remarks(t)...)
 		}
 		claims := b.claims(t)
 		for _, node := range table.Members() {

@@ -56,7 +56,7 @@ func (p *Plan) compare(t *client.Target, d *Desired) error {
 	if c.committed && len(declared) > 0 && s.Checkout.Ignores(t.File) {
 		p.Diagnostics.Warn(diag.Position{File: c.display}, "git ignores "+c.display+", so check will fail on a fresh clone", "Commit it, or set commit_files = false in the mcpform block.")
 	}
-	if hidden := t.Hides(d.Clients); len(declared) > 0 && hidden != "" && disk.Exists(filepath.Join(s.Dir, hidden)) {
+	if hidden := t.Hides(clientsIn(declared)); len(declared) > 0 && hidden != "" && disk.Exists(filepath.Join(s.Dir, hidden)) {
 		p.Diagnostics.Warn(diag.Position{}, fmt.Sprintf("%s is not read beside %s", hidden, c.display), "Bring its servers over with mcpform import --from "+hidden+", and remove it.")
 	}
 	p.Diagnostics = append(p.Diagnostics, s.remarks(t)...)

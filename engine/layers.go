@@ -38,7 +38,7 @@ func (s *Survey) rehome(d *Desired) {
 func (p *Plan) checkMerges(d *Desired) {
 	s := p.survey
 	for _, project := range s.targets {
-		if project.Scope != schema.Project || !project.Shape().Merges {
+		if project.Scope != schema.Project || !project.Shape().Merges || len(s.Selection.Clients) > 0 && project.ReadBy(s.Selection.Clients) == nil {
 			continue
 		}
 		for _, user := range s.targets {
@@ -96,10 +96,13 @@ func (p *Plan) checkMerge(w *wanted, user *client.Target, wide, narrow document.
 	from, _ := shape.Transport(wide)
 	into, _ := shape.Transport(narrow)
 	merges := fmt.Sprintf("%s merges server %q in %s into the project's", user.Readers[0].Client.Title, name, p.survey.DisplayPlace(user.Place))
+	mixed := !shape.Builtin(wide) && (from == schema.Transport_STDIO) != (into == schema.Transport_STDIO)
 	const remedy = "Rename one of the two, or remove the user's entry."
 	switch {
 	case shape.Builtin(narrow), len(added) == 0:
-	case !shape.Builtin(wide) && (from == schema.Transport_STDIO) != (into == schema.Transport_STDIO):
+	case mixed && shape.Types[into] != "": // The project's type wins, and the other transport's fields lie unused.
+		p.Diagnostics.Warn(w.server.At(""), merges+", whose transport wins", "")
+	case mixed:
 		p.Diagnostics.Fail(w.server.At(""), merges+", and an entry with both a command and a url breaks it", remedy)
 	case secret != nil:
 		p.Diagnostics.Fail(w.server.At(""), fmt.Sprintf("%s, which would hand that a credential: %s", merges, strings.Join(secret, ", ")), remedy)

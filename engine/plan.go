@@ -72,6 +72,9 @@ func (s *Survey) plan(reason string, d *Desired) (*Plan, error) {
 	p.Diagnostics = append(p.Diagnostics, d.Warnings...)
 	p.Diagnostics.Add(err)
 	s.rehome(d)
+	if err == nil {
+		p.warnElsewhere()
+	}
 	for _, t := range s.targets {
 		listed := t.Serves(d.Clients)
 		switch {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/mcpform/mcpform/engine/client"
@@ -96,6 +97,21 @@ func (p *Plan) scanIfTracked(t *client.Target) {
 	if table, _ := p.survey.table(t); len(table.Members()) > 0 && repo.Tracks(t.File) {
 		for _, entry := range table.Members() {
 			p.scan(t, entry.Key, entry.Value(), entry)
+		}
+	}
+}
+
+// warnElsewhere points to entries in user files that are not in use now. They are not removed, since
+// people switch between several, as with CLAUDE_CONFIG_DIR.
+func (p *Plan) warnElsewhere() {
+	s := p.survey
+	for _, place := range p.book.ledger.Places() {
+		if place.Scope != schema.User || !slices.Contains(s.Scopes, schema.User) || s.files[place.File] != nil || !disk.Exists(place.File) {
+			continue
+		}
+		if p.book.involved(&client.Target{Place: place}) {
+			p.Diagnostics.Warn(diag.Position{}, fmt.Sprintf("%s still has entries of this configuration, and is not the file that %s uses now", s.Display(place.File), place.Client),
+				"If you have moved on from it, mcpform destroy --scope user removes them, and apply then writes the current file again.")
 		}
 	}
 }

@@ -113,3 +113,15 @@ func (c *comparison) watchCredentials(st *step, w *wanted, node *document.Node, 
 			"Some clients do that when they rewrite their file. Apply puts the reference back. If the file has been committed or shared, rotate the secret.")
 	}
 }
+
+// clientsIn lists the clients that get any of some entries.
+func clientsIn(entries map[string]*wanted) (names []string) {
+	for _, w := range entries {
+		for _, name := range w.clients {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}

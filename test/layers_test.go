@@ -39,5 +39,6 @@ func TestOpenCodeTakesTheProjectsTransport(t *testing.T) {
 		contains(t, r.connect(r), "connected")
 		contains(t, fmt.Sprint(remote.Record().Methods), "initialize")
 		same(t, "record of the user's server", "", read(t, record))
+		r.mcpform("plan").exits(0)
 	})
 }

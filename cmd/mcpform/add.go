@@ -31,7 +31,7 @@ A local server goes to mcpform.local.hcl, and a user one to your global configur
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) (err error) {
 		s := workspace.NewServer{Selection: flags.request().Selection, Name: args[0], Command: args[1:], URL: *url, SSE: *transport == "sse"}
 		switch remote := *url != ""; {
-		case remote == (len(s.Command) > 0) || command.ArgsLenAtDash() == 0:
+		case remote == (len(s.Command) > 0) || !remote && command.ArgsLenAtDash() != 1:
 			return diag.New("add takes a name, and then a command or a URL", "Write mcpform add NAME -- COMMAND..., or mcpform add NAME --url URL.")
 		case *transport != "http" && !s.SSE:
 			return diag.New(fmt.Sprintf("there is no transport %q", *transport), diag.Suggest(*transport, []string{"http", "sse"}))

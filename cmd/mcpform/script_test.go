@@ -80,6 +80,7 @@ func setupScript(env *testscript.Env) error {
 		return err
 	}
 	env.Setenv("HOME", home)
+	env.Setenv("MCPFORM_KEYRING", "off")
 	env.Setenv("USERPROFILE", home)
 	env.Setenv("PATH", strings.Join([]string{bin, binDir, filepath.Dir(git)}, string(os.PathListSeparator)))
 	env.Setenv("GIT_CONFIG_GLOBAL", filepath.Join(work, ".gitconfig"))

@@ -48,10 +48,10 @@ func claudeGate(m Machine, read Reader, state string) Gate {
 			return Blocked, "allowedMcpServers in Claude Code's settings does not match it"
 		case scope == schema.Project && rejected[name]:
 			return Rejected, "it is in disabledMcpjsonServers; claude mcp reset-project-choices asks again"
+		case disabled[name]:
+			return Disabled, "it is switched off for this project, by an override or by /mcp in Claude Code"
 		case scope == schema.Project && !approved[name] && !approveAll:
 			return Pending, "start claude in this folder and approve it"
-		case disabled[name]:
-			return Disabled, "it is switched off for this project; /mcp in Claude Code switches it on"
 		}
 		return Enabled, ""
 	}

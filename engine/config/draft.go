@@ -125,7 +125,7 @@ func expression(value any) string {
 		items := make([]string, len(v))
 		for i, m := range v {
 			key := m.Key
-			if !hclsyntax.ValidIdentifier(key) || slices.Contains([]string{"for", "null", "true", "false"}, key) {
+			if !ValidName(key) || slices.Contains([]string{"for", "null", "true", "false"}, key) {
 				key = expression(key)
 			}
 			if strings.HasPrefix(key, "literal(") {
@@ -196,4 +196,9 @@ func quote(text string) string {
 		}
 	}
 	return b.String() + `"`
+}
+
+// ValidName reports whether a key can be written without quotes. hcl's own check passes over a byte-order mark.
+func ValidName(key string) bool {
+	return hclsyntax.ValidIdentifier(key) && !strings.HasPrefix(key, document.BOM)
 }

@@ -36,7 +36,7 @@ func (inProcess) Render(servers []*schema.Server) (results []*schema.Result, _ e
 // awkward draws texts from the pieces that mean something to HCL or to a client. Import refuses one that is not composed.
 func awkward() *rapid.Generator[string] {
 	piece := rapid.OneOf(rapid.StringN(0, 2, -1), rapid.SampledFrom([]string{
-		"$", "%", "{", "}", "${", "%{", "$$", "%%", "$${", "${A}", "${A:-", "${env:A}", "~", `"`, `\`, `\n`, "\n", "\r\n", "\t", "for", "null", "#", "/*", "é",
+		"$", "%", "{", "}", "${", "%{", "$$", "%%", "$${", "${A}", "${A:-", "${env:A}", "~", `"`, `\`, `\n`, "\n", "\r\n", "\t", "for", "null", "#", "/*", "\uFEFF", "é",
 	}))
 	return rapid.Map(rapid.SliceOfN(piece, 0, 5), func(pieces []string) string { return strings.Join(pieces, "") }).
 		Filter(func(text string) bool { return norm.NFC.IsNormalString(text) && !strings.Contains(text, "\x00") })

@@ -80,7 +80,7 @@ func (e NoBlockError) Unwrap() error { return e.List }
 
 // Find returns the block that declares a name. An override counts only for local scope, or if nothing else matches.
 func (e *Editor) Find(name string, scopes []schema.Scope) (*Block, error) {
-	var found, overrides []*Block
+	var found, labelled, overrides []*Block
 	var names []string
 	written := func(block *hclsyntax.Block, attribute, fallback string) string {
 		if a := block.Body.Attributes[attribute]; a != nil {
@@ -100,13 +100,18 @@ func (e *Editor) Find(name string, scopes []schema.Scope) (*Block, error) {
 		case len(scopes) > 0 && !slices.Contains(scopes, b.Scope):
 		case name == b.Name && b.Overrides():
 			overrides = append(overrides, b)
-		case name == b.Name || name == label:
+		case name == b.Name:
 			found = append(found, b)
+		case name == label:
+			labelled = append(labelled, b)
 		case block.Body.Attributes["for_each"] != nil && strings.HasPrefix(name, label+"-") && !slices.ContainsFunc(e.blocks, func(o *hclsyntax.Block) bool {
 			return len(o.Labels) > 0 && written(o, "name", o.Labels[len(o.Labels)-1]) == name
 		}):
 			return nil, diag.At(b.At, fmt.Sprintf("%q comes from this block's for_each", name), fmt.Sprintf("Edit for_each by hand, or name %q to change all its servers.", label))
 		}
+	}
+	if len(found) == 0 {
+		found = labelled
 	}
 	if len(found) == 0 {
 		found = overrides

@@ -74,6 +74,9 @@ func decode(data []byte) ([]byte, error) {
 	if err == nil && bytes.IndexByte(text, 0) >= 0 {
 		err = errors.New("it is binary, or UTF-16 without a byte-order mark; save it as UTF-8")
 	}
+	if err == nil && bytes.Count(text, []byte("\r")) > 2*bytes.Count(text, []byte("\n")) {
+		err = errors.New("its lines end in a bare carriage return (CR); save it with LF or CRLF line ends")
+	}
 	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), err
 }
 

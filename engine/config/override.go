@@ -58,7 +58,7 @@ func (e *evaluator) overrides() []*Server {
 			servers = append(servers, e.override(block, base))
 		} else if _, undecided := team[""]; !e.partial && (!undecided || !e.inputs.Lenient) {
 			e.fail(block.LabelRanges[0], fmt.Sprintf("the team declares no server %q to override", block.Labels[0]),
-				diag.Suggest(block.Labels[0], slices.Collect(maps.Keys(team)))+" If it has been removed, remove this block too.")
+				diag.Suggest(block.Labels[0], slices.Collect(maps.Keys(team)))+fmt.Sprintf(" If it is to go, this has to go first: mcpform remove %s --scope local.", block.Labels[0]))
 		}
 	}
 	return servers

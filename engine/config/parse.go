@@ -28,12 +28,12 @@ var blockLabels = map[string][]string{
 // misplaced returns advice if a kind of block cannot be in a file.
 func (c *Config) misplaced(kind string, file *File) string {
 	switch {
+	case !c.options.Global && kind == "client":
+		return "A repository cannot say where a client's files are. Move it to your global configuration, or into a server block."
 	case file.personal && kind != "server" && kind != "override":
 		return LocalFile + " holds only servers and overrides. Move it to " + MainFile + "."
 	case !file.personal && kind == "override":
 		return "An override is personal. Move it to a project's " + LocalFile + "."
-	case !c.options.Global && kind == "client":
-		return "A repository cannot say where a client's files are. Move it to your global configuration, or into a server block."
 	}
 	return ""
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/mcpform/mcpform/engine/client"
@@ -106,7 +105,7 @@ func (im *Importer) read(source *Source) string {
 // unwritable says why HCL cannot hold an entry exactly, or returns "".
 func unwritable(name string, entry document.Object) (reason string) {
 	for _, m := range entry {
-		if !hclsyntax.ValidIdentifier(m.Key) {
+		if !config.ValidName(m.Key) {
 			return fmt.Sprintf("%q cannot be the name of an attribute", m.Key)
 		}
 	}

@@ -22,7 +22,8 @@ import (
 // from is the client that the JSON is meant for, or "" to go by its keys.
 func (im *Importer) Paste(file string, data []byte, from string, scope schema.Scope, names []string) ([]*config.Draft, error) {
 	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if bytes.HasPrefix(bytes.TrimSpace(data), []byte(`"`)) { // READMEs often leave out the braces.
+	data = regexp.MustCompile("(?m)^```.*$").ReplaceAll(data, nil) // Markdown's fences.
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte(`"`)) {       // READMEs often leave out the braces.
 		data = slices.Concat([]byte("{"), data, []byte("\n}"))
 	}
 	doc, err := document.Parse(document.JSONC, data)
@@ -95,6 +96,10 @@ func lenient(value any, shape *client.Shape) any {
 	} else if !known && entry.Has(shape.URL) && entry.Get("type") != "ws" {
 		entry = entry.With("type", shape.Types[schema.Transport_HTTP])
 	}
+	// Other clients' defaults mean nothing here.
+	entry = slices.DeleteFunc(slices.Clone(entry), func(m document.Member) bool {
+		return m.Key == "disabled" && m.Value == false || (m.Key == "autoApprove" || m.Key == "alwaysAllow") && document.Equal(m.Value, []any{})
+	})
 	foreign := regexp.MustCompile(`\$\{(env|input):([\w.-]+)\}`)
 	return document.Map(entry, func(path document.Path, leaf any) any {
 		switch v := leaf.(type) {

@@ -173,7 +173,7 @@ func (w *Workspace) Init() (*Edited, error) {
 	}); len(used) > 0 {
 		settings.Clients = used.Names()
 	}
-	e.importer.Listed = settings.Clients
+	e.importer.Listed, e.importer.Diagnostics = settings.Clients, diags
 	if e.addDrafts(sources) {
 		settings.Exclusive = []schema.Scope{scope}
 	} else {
