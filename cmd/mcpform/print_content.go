@@ -1,0 +1,74 @@
+package main
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"strings"
+
+	"github.com/mcpform/mcpform/internal/mcp"
+)
+
+// prose prints a server's text, ending in a newline. Its lines and tabs stay, and all else that is unsafe is escaped.
+func (p *printer) prose(indent, text string) {
+	for line := range strings.Lines(text) {
+		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+		_, _ = p.WriteString(indent + escape(line, "\t") + "\n") // Flush reports a failure.
+	}
+}
+
+// toolResult prints the content of a tool's result, or else its structured form.
+func (p *printer) toolResult(result json.RawMessage) {
+	blocks := itemsAt(result, "content")
+	for _, block := range blocks {
+		switch kind := textAt(block, "type"); kind {
+		case "text":
+			p.prose("", textAt(block, "text"))
+		case "image", "audio":
+			p.binary(kind, textAt(block, "mimeType"), textAt(block, "data"))
+		case "resource":
+			p.resource(mcp.Field(block, "resource"))
+		case "resource_link":
+			p.line("[link: %s]", textAt(block, "uri"))
+		default:
+			p.line("[content of type %q; --json shows it]", kind)
+		}
+	}
+	if structured := mcp.Field(result, "structuredContent"); len(blocks) == 0 && structured != nil {
+		p.json(structured)
+	}
+}
+
+// contents prints the result of reading a resource.
+func (p *printer) contents(result json.RawMessage) {
+	all := itemsAt(result, "contents")
+	for _, contents := range all {
+		if len(all) > 1 && mcp.Field(contents, "blob") == nil {
+			p.line("%s", faint.of("["+textAt(contents, "uri")+"]"))
+		}
+		p.resource(contents)
+	}
+}
+
+func (p *printer) resource(contents json.RawMessage) {
+	if blob := mcp.Field(contents, "blob"); blob != nil && string(blob) != "null" {
+		p.binary(textAt(contents, "uri"), textAt(contents, "mimeType"), mcp.Text(blob))
+	} else {
+		p.prose("", textAt(contents, "text"))
+	}
+}
+
+// binary describes data that is in base64.
+func (p *printer) binary(what, mimeType, data string) {
+	size := base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(data, "=")))
+	p.line("[%s: %s, %s; --json has it in base64]", what, cmp.Or(mimeType, "binary"), count(size, "byte"))
+}
+
+// textAt returns a string in a server's JSON object, or "".
+func textAt(object json.RawMessage, key string) string { return mcp.Text(mcp.Field(object, key)) }
+
+// itemsAt returns the elements of an array in a server's JSON object.
+func itemsAt(object json.RawMessage, key string) (items []json.RawMessage) {
+	_ = json.Unmarshal(mcp.Field(object, key), &items) // Anything else has none.
+	return items
+}
