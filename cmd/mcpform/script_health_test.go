@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"io"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -55,7 +54,7 @@ func cmdInterruptAt(ts *testscript.TestScript, neg bool, args []string) {
 	code := exitCode(ts, cmd.Wait())
 	printed, err := os.ReadFile(stdout.Name())
 	ts.Check(err)
-	_, err = io.WriteString(ts.Stdout(), string(printed))
+	_, err = ts.Stdout().Write(printed)
 	ts.Check(err)
 	if !matched || code < 0 || (code != 0) != neg {
 		ts.Fatalf("matched is %t, and the exit code %d", matched, code)
