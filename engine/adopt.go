@@ -27,7 +27,7 @@ func (s *Survey) Unowned(listed []string) (sources []*importer.Source, diags dia
 			continue
 		}
 		table, err := s.table(t)
-		if diags.Add(err); err != nil && !t.Serves(slices.Concat(listed, s.Selection.Clients)) {
+		if diags.Add(err); err != nil && !t.Serves(slices.Concat(listed, s.Clients)) {
 			diags[len(diags)-1].Severity = diag.Warning
 		}
 		if hidden := t.Hides(s.Engine.Clients.Names()); hidden != "" && disk.Exists(filepath.Join(s.Dir, hidden)) {

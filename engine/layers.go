@@ -38,7 +38,7 @@ func (s *Survey) rehome(d *Desired) {
 func (p *Plan) checkMerges(d *Desired) {
 	s := p.survey
 	for _, project := range s.targets {
-		if project.Scope != schema.Project || !project.Shape().Merges || len(s.Selection.Clients) > 0 && project.ReadBy(s.Selection.Clients) == nil {
+		if project.Scope != schema.Project || !project.Shape().Merges || len(s.Clients) > 0 && project.ReadBy(s.Clients) == nil {
 			continue
 		}
 		for _, user := range s.targets {

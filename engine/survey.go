@@ -96,7 +96,7 @@ func (s *Survey) target(place client.Place) (*client.Target, error) {
 }
 
 func (s *Survey) selected(t *client.Target) bool {
-	return slices.Contains(s.Scopes, t.Scope) && (len(s.Selection.Clients) == 0 || t.ReadBy(s.Selection.Clients) != nil)
+	return slices.Contains(s.Scopes, t.Scope) && (len(s.Clients) == 0 || t.ReadBy(s.Clients) != nil)
 }
 
 // prefetch starts to read the records and the files of some clients, while the configuration is evaluated.

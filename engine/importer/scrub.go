@@ -143,7 +143,7 @@ func (s *scrubber) text(where, key, variable string, whole bool, text *schema.Te
 		spelled.References = append(spelled.References, mask.Reference{Start: start, End: len(spelled.Value), Name: segment.Value, Default: segment.GetFallback()})
 	}
 	// A client's own ${input:token} is no credential.
-	values := slices.DeleteFunc(s.found(spelled), func(value string) bool { return client.IsPlaceholder(value) })
+	values := slices.DeleteFunc(s.found(spelled), client.IsPlaceholder)
 	if len(values) == 0 {
 		return text
 	}

@@ -79,7 +79,7 @@ func (l *Launch) Serve(ctx context.Context, client mcp.Transport) error {
 }
 
 func (l *Launch) direct(ctx context.Context) (mcp.Dial, error) {
-	r, spec := &resolver{Launch: l, ctx: ctx}, l.Spec.Launch
+	r, spec := &resolver{Launch: l, ctx: ctx}, l.Launch
 	if spec.Transport != schema.Transport_STDIO {
 		options := remote.Options{URL: r.text("", spec.Url), Headers: map[string]string{}, SSE: spec.Transport == schema.Transport_SSE, Log: l.Log.Printf}
 		for name, text := range spec.Headers {

@@ -42,9 +42,9 @@ func (e *Endpoint) loads() bool {
 	return !slices.Contains([]client.State{client.Invalid, client.Disabled, client.Rejected, client.Blocked}, e.State)
 }
 
-func (e *Endpoint) launch(log *logfile.Log) (*launch.Launch, error) {
+func (e *Endpoint) launch() (*launch.Launch, error) {
 	w := e.workspace
-	l, _, err := w.machine.launch(e.spec, append(os.Environ(), launcher.StartVariable+"="+w.engine.Dir), log)
+	l, _, err := w.launch(e.spec, append(os.Environ(), launcher.StartVariable+"="+w.engine.Dir))
 	if !e.launched && !w.engine.Global {
 		l.Secrets.Project, err = w.engine.Dir, nil
 	}
@@ -60,8 +60,8 @@ func (e *Endpoint) Open() (dial mcp.Dial, log *logfile.Log, err error) {
 	if e.spec == nil {
 		return nil, logfile.Discard(), fmt.Errorf("server %q is not valid: %s", e.Name, e.Reason)
 	}
-	l, err := e.launch(nil)
-	if err == nil {
+	l, err := e.launch()
+	if l.Log = e.workspace.openLog(e.spec); err == nil {
 		dial, err = l.Dial(context.Background())
 	}
 	return dial, l.Log, err

@@ -15,7 +15,6 @@ import (
 	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/internal/launch"
-	"github.com/mcpform/mcpform/internal/logfile"
 	"github.com/mcpform/mcpform/internal/process"
 	"github.com/mcpform/mcpform/internal/secret"
 	"github.com/mcpform/mcpform/schema"
@@ -65,7 +64,7 @@ func (w *Workspace) Doctor(r Request) (findings []Finding, servers int, err erro
 	}
 	survey, inventory, err := w.entriesAlone(r)
 	if d.findError("configuration", "", err); err != nil {
-		return d.findings, 0, nil
+		return d.findings, 0, nil //nolint:nilerr // A file that cannot be read is a finding.
 	}
 	for _, problem := range inventory.Diagnostics {
 		d.find("entry", "", problem.Summary, problem.Detail)
@@ -95,7 +94,7 @@ func (w *Workspace) Doctor(r Request) (findings []Finding, servers int, err erro
 }
 
 func (d *doctor) examine(e *Endpoint) {
-	l, err := e.launch(logfile.Discard())
+	l, err := e.launch()
 	d.findError("entry", e.Name, err)
 	for _, listing := range e.listings {
 		for _, name := range listing.Clients {

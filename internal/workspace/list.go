@@ -101,7 +101,7 @@ func (w *Workspace) entriesAlone(r Request) (*engine.Survey, *Inventory, error) 
 }
 
 func (inventory *Inventory) fill(survey *engine.Survey, desired *engine.Desired) error {
-	clients := survey.Selection.Clients
+	clients := survey.Clients
 	if clients == nil {
 		clients = slices.Concat(desired.Clients, survey.InUse())
 	}

@@ -38,8 +38,9 @@ func Run(ctx context.Context, options Options, args []string, client mcp.Transpo
 	if err != nil {
 		return err
 	}
-	l, w, err := m.launch(spec, os.Environ(), nil)
-	defer l.Log.Close()
+	l, w, err := m.launch(spec, os.Environ())
+	l.Log = w.openLog(spec)
+	defer func() { _ = l.Log.Close() }()
 	if err == nil && len(spec.Secrets()) > 0 {
 		err = w.engine.CheckAccepted(spec)
 	}
@@ -56,9 +57,9 @@ func Run(ctx context.Context, options Options, args []string, client mcp.Transpo
 	return diags.Err()
 }
 
-// launch puts a spec in its setting, and returns the workspace that it runs in. A nil log
-// stands for the server's own, which the launch has even with an error.
-func (m *machine) launch(spec *launcher.Spec, environ []string, log *logfile.Log) (*launch.Launch, *Workspace, error) {
+// launch puts a spec in its setting, and returns the workspace that it runs in. It has
+// no log yet. Both are returned even with an error, so that it can be logged.
+func (m *machine) launch(spec *launcher.Spec, environ []string) (*launch.Launch, *Workspace, error) {
 	l := &launch.Launch{Spec: spec, State: m.base.State, Secrets: &secret.Resolver{Store: m.store(), Home: m.base.Home, Project: m.base.Home, Environ: environ}}
 	var err error
 	dir := spec.Config
@@ -74,13 +75,15 @@ func (m *machine) launch(spec *launcher.Spec, environ []string, log *logfile.Log
 	if dir != "" {
 		l.Secrets.Project, l.Secrets.Repository = dir, w.engine.Repository()
 	}
-	if l.Log = log; log == nil {
-		l.Log, _ = logfile.Open(w.logPath(spec.Scope, spec.Name))
-	}
-	if l.Log == nil {
-		l.Log = logfile.Discard() // A server is more use without a log than not at all.
-	}
 	return l, w, err
+}
+
+func (w *Workspace) openLog(spec *launcher.Spec) *logfile.Log {
+	log, err := logfile.Open(w.logPath(spec.Scope, spec.Name))
+	if err != nil {
+		return logfile.Discard() // A server is more use without a log than not at all.
+	}
+	return log
 }
 
 // projectAround returns the configuration that lies at a path within a repository, looking from a folder upward.
