@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/mcpform/mcpform/internal/fixture"
 )
 
 const oneServer = `{"mcpServers": {"s0": {"command": "srv"}}}`
@@ -129,8 +131,37 @@ func TestEveryClientIsVerified(t *testing.T) {
 	}
 }
 
+func TestWrongAnswerGetsNoTime(t *testing.T) {
+	for answer, want := range map[string]int{
+		`{"id":1,"result":{"content":[{"text":"hello 0"}]}}`:                1,
+		`{"id":2,"result":{"content":[{"text":"hello 0"}]}}`:                0,
+		`{"id":1,"result":{"content":[{"text":"hello"}]}}`:                  0,
+		`{"id":1,"result":{"content":[{"text":"hello 0"}],"isError":true}}`: 0,
+		`{"id":1,"error":{"code":-32603}}`:                                  0,
+	} {
+		var times []time.Duration
+		err := echo(&session{send: func([]byte, bool) ([]byte, error) { return []byte(answer), nil }}, 1, &times)
+		if len(times) != want || (err == nil) != (want == 1) {
+			t.Errorf("%s: got %d times and error %v", answer, len(times), err)
+		}
+	}
+}
+
+func TestEveryToolMustBeListed(t *testing.T) {
+	names := fixture.ToolNames()
+	if err := verifyTools(strings.Join(names, "\n")); err != nil {
+		t.Error(err)
+	}
+	if verifyTools(strings.Join(names[1:], "\n")+"\n    mentions "+names[0]) == nil {
+		t.Error("a list that lacks a tool passed")
+	}
+}
+
 func TestTargets(t *testing.T) {
-	own := result{median: 10 * time.Millisecond, peak: 30 * megabyte}
+	own := result{
+		median: 10 * time.Millisecond, peak: 30 * megabyte, version: 4 * time.Millisecond,
+		residents: []resident{{"launcher", 20 * megabyte}, {"keeper", 10 * megabyte}},
+	}
 	all := results{
 		"small": {mcpform: {median: time.Millisecond}, dotagents: {median: 90 * time.Millisecond}},
 		"large": {
@@ -150,6 +181,12 @@ func TestTargets(t *testing.T) {
 		{scales{times: 12, from: "small"}, "met (10.00×)"},
 		{scales{times: 12, from: "skipped"}, notMeasured},
 		{fits{bytes: 20 * megabyte}, "**not met** (30 MB)"},
+		{addsLess{share: 0.2, than: []string{ruler, agentsync}}, "**not met** (0.67×)"},
+		{addsLess{share: 0.2, than: []string{ruler, rulesync}}, "met (0.20×, without rulesync)"},
+		{addsLess{share: 0.2, than: []string{rulesync}}, notMeasured},
+		{startsWithin{times: 2}, "**not met** (2.50× 4.0 ms)"},
+		{restsUnder{bytes: 30 * megabyte}, "met (20 MB)"},
+		{restsUnder{bytes: 20 * megabyte}, "**not met** (20 MB)"},
 	} {
 		if got := tt.target.judge(own, "large", all); got != tt.want {
 			t.Errorf("%s: got %q, want %q", tt.target.goal(), got, tt.want)

@@ -1,6 +1,9 @@
 package main
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // An action is the command that a case times.
 type action int
@@ -19,7 +22,22 @@ type benchCase struct {
 	workload workload
 	peers    []string // the tools timed beside mcpform
 	targets  []target
+	setUp    setUp // in place of action and workload, for a row of the second table
 }
+
+// includes reports whether a tool takes part in the case.
+func (c *benchCase) includes(toolName string) bool {
+	return toolName == mcpform || slices.Contains(c.peers, toolName)
+}
+
+// serves reports whether the case has a running server.
+func (c *benchCase) serves() bool { return c.setUp != nil }
+
+// Targets that several cases have.
+var (
+	quickStart  = []target{startsWithin{times: 2}}
+	smallAtRest = []target{restsUnder{bytes: 30 * megabyte}}
+)
 
 // Cases that another case's target refers to.
 const (
@@ -111,4 +129,21 @@ var cases = []*benchCase{
 		workload: workload{servers: 1000, user: true, clients: []string{"codex"}},
 		peers:    []string{rulesync},
 	},
+	{
+		name:    "tools, over HTTP",
+		setUp:   listTools,
+		peers:   []string{inspector},
+		targets: []target{faster{times: 10, than: []string{inspector}}},
+	},
+	{
+		name:    "bridge, added to a call",
+		setUp:   bridgeCalls,
+		peers:   []string{mcpRemote, supergateway},
+		targets: []target{addsLess{share: 0.2, than: []string{mcpRemote, supergateway}}},
+	},
+	{name: "launcher, added to a start", setUp: startPlain, targets: quickStart},
+	{name: "launcher, added to a start, stored secret", setUp: startWithSecret, targets: quickStart},
+	{name: "launcher, added to a start, allowed_paths", setUp: startConfined, targets: quickStart},
+	{name: "launcher, memory at rest", setUp: restAfter(1), targets: smallAtRest},
+	{name: "launcher, memory at rest, after a 20 MB frame each way", setUp: restAfter(20 * megabyte), targets: smallAtRest},
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 )
 
 // A program is a tool that is installed.
@@ -18,10 +20,10 @@ type program struct {
 	version string
 }
 
-// locate finds the selected tools, and names the peers that are not installed.
-func locate(ctx context.Context, opts *options, scratch string) (programs []*program, missing []string, err error) {
+// locate finds the selected tools that the cases need, and names the peers that are not installed.
+func locate(ctx context.Context, opts *options, selected []*benchCase, scratch string) (programs []*program, missing []string, err error) {
 	for _, t := range tools {
-		if !opts.tools.MatchString(t.name) {
+		if !opts.tools.MatchString(t.name) || !slices.ContainsFunc(selected, func(c *benchCase) bool { return c.includes(t.name) }) {
 			continue
 		}
 		var path string
@@ -78,6 +80,9 @@ var versionNumber = regexp.MustCompile(`\b(?:v?\d+\.\d+\.\d+[\w.+-]*|dev)\b`)
 // askVersion returns the version that a program reports, or "" if it reports
 // none. A program that cannot run at all is found out when it is timed.
 func askVersion(ctx context.Context, p *program, scratch string) string {
+	if p.versionArg == "" {
+		return packageVersion(p.path)
+	}
 	box, err := newSandbox(scratch, p.tool, workload{})
 	if err != nil {
 		return ""
@@ -86,4 +91,19 @@ func askVersion(ctx context.Context, p *program, scratch string) string {
 		return ""
 	}
 	return versionNumber.FindString(box.output())
+}
+
+// packageVersion returns the version of the outermost npm package that a program belongs to, or "".
+func packageVersion(path string) string {
+	path, _ = filepath.EvalSymlinks(path)
+	var manifest struct{ Version string }
+	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if filepath.Base(dir) == "node_modules" {
+			return manifest.Version
+		}
+		if data, err := os.ReadFile(filepath.Join(dir, "package.json")); err == nil {
+			_ = json.Unmarshal(data, &manifest)
+		}
+	}
+	return ""
 }

@@ -1,7 +1,9 @@
 // Bench times whole mcpform commands beside other tools that do the same job,
-// and prints the results and their targets as a Markdown table.
+// and prints the results and their targets as Markdown tables. The first is about
+// clients' files. The second is about running servers, with a fixture on loopback
+// as the server; -case '^(tools|bridge|launcher)' selects it.
 //
-// Run it from the repository's root, with Node.js 22 on PATH:
+// Run it from the repository's root, with Node.js 22.19 or later on PATH:
 //
 //	npm install --ignore-scripts --prefix bench
 //	go run ./bench [-runs N] [-case REGEXP] [-tool REGEXP] [-peers DIR] [-mcpform PATH]
@@ -21,6 +23,8 @@ import (
 	"regexp"
 	"slices"
 	"syscall"
+
+	"github.com/mcpform/mcpform/internal/fixture"
 )
 
 // options holds the command line.
@@ -76,13 +80,24 @@ func run(opts *options) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 
-	programs, missing, err := locate(ctx, opts, scratch)
+	programs, missing, err := locate(ctx, opts, selected, scratch)
 	if err != nil {
 		return err
 	}
+	var server string
+	if slices.ContainsFunc(selected, (*benchCase).serves) {
+		if server, err = fixture.Build(scratch); err != nil {
+			return err
+		}
+	}
 	rep := &report{runs: opts.runs, programs: programs, missing: missing, results: results{}}
 	for _, c := range selected {
-		row, err := runCase(ctx, c, programs, opts.runs, scratch)
+		var row map[string]result
+		if c.serves() {
+			row, err = runServerCase(ctx, c, programs, opts.runs, scratch, server)
+		} else {
+			row, err = runCase(ctx, c, programs, opts.runs, scratch)
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}

@@ -104,6 +104,7 @@ func (s *sandbox) env() []string {
 		"TMPDIR=" + s.path("tmp"),
 		"TMP=" + s.path("tmp"),
 		"TEMP=" + s.path("tmp"),
+		"MCPFORM_KEYRING=off", // the system's keyring lies outside any home
 	}
 	for _, name := range []string{"PATH", "PATHEXT", "COMSPEC", "SYSTEMROOT"} {
 		if value, ok := os.LookupEnv(name); ok {

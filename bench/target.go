@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 )
 
 // results holds the outcomes by case, then by tool.
@@ -103,4 +105,59 @@ func (f fits) judge(own result, _ string, _ results) string {
 		return notMeasured
 	}
 	return verdict(own.peak <= f.bytes, formatSize(own.peak))
+}
+
+// addsLess limits the time that mcpform adds to a share of the least that some peers add.
+type addsLess struct {
+	share float64
+	than  []string
+}
+
+func (a addsLess) goal() string {
+	return fmt.Sprintf("≤ %g× the least of %s", a.share, strings.Join(a.than, ", "))
+}
+
+func (a addsLess) judge(own result, caseName string, all results) string {
+	var added []time.Duration
+	var without string
+	for _, name := range a.than {
+		if peer, ok := all.lookup(caseName, name); ok {
+			added = append(added, peer.median)
+		} else {
+			without += ", without " + name
+		}
+	}
+	// Noise can leave a difference at or below zero, and then there is no ratio.
+	if added == nil || slices.Min(added) <= 0 {
+		return notMeasured
+	}
+	r := ratio(own, result{median: slices.Min(added)})
+	return verdict(r <= a.share, fmt.Sprintf("%.2f×%s", r, without))
+}
+
+// startsWithin limits the time that the launcher adds to a multiple of that of mcpform version.
+type startsWithin struct {
+	times float64
+}
+
+func (s startsWithin) goal() string { return fmt.Sprintf("≤ %g× `mcpform version`", s.times) }
+
+func (s startsWithin) judge(own result, _ string, _ results) string {
+	r := ratio(own, result{median: own.version})
+	return verdict(r <= s.times, fmt.Sprintf("%.2f× %s", r, formatTime(own.version)))
+}
+
+// restsUnder limits the resident memory of the launcher's own process.
+type restsUnder struct {
+	bytes int64
+}
+
+func (r restsUnder) goal() string { return "launcher < " + formatSize(r.bytes) }
+
+func (r restsUnder) judge(own result, _ string, _ results) string {
+	if own.residents == nil {
+		return notMeasured
+	}
+	held := own.residents[0].bytes
+	return verdict(held < r.bytes, formatSize(held))
 }

@@ -14,6 +14,10 @@ const (
 	ruler     = "ruler"
 	rulesync  = "rulesync"
 	addMCP    = "add-mcp"
+
+	inspector    = "mcp-inspector"
+	mcpRemote    = "mcp-remote"
+	supergateway = "supergateway"
 )
 
 // files maps paths that begin with home/ or project/ to their content.
@@ -25,11 +29,13 @@ type calls [][]string
 // A tool says how to make one program do a workload.
 type tool struct {
 	name       string
-	versionArg string
+	versionArg string               // "" if only its npm package tells the version
 	config     func(workload) files // nil if it needs none
 	apply      func(workload) calls
-	check      calls // in project scope
-	driftExit  int   // check's exit code on drift
+	check      calls                     // in project scope
+	driftExit  int                       // check's exit code on drift
+	list       func(url string) calls    // lists an HTTP server's tools
+	bridge     func(url string) []string // serves an HTTP server on stdio
 }
 
 // tools lists the report's columns.
@@ -38,6 +44,10 @@ var tools = []*tool{
 		name: mcpform, versionArg: "version", config: mcpformConfig,
 		apply: byScope("apply -y", "apply -y"),
 		check: call("check"), driftExit: 2,
+		list: func(string) calls { return call("tools x") },
+		bridge: func(url string) []string {
+			return []string{"run", "--format=1", "--name=x", "--scope=user", "--url=" + url}
+		},
 	},
 	{
 		name: agentsync, versionArg: "--version", config: agentsyncConfig,
@@ -58,6 +68,11 @@ var tools = []*tool{
 		check: call("generate --check"), driftExit: 1,
 	},
 	{name: addMCP, versionArg: "--version", apply: addMCPCalls},
+	{name: inspector, list: func(url string) calls { return call("--cli " + url + " --transport http --method tools/list") }},
+	{name: mcpRemote, bridge: func(url string) []string {
+		return []string{url, "--allow-http", "--transport", "http-only", "--silent"}
+	}},
+	{name: supergateway, bridge: func(url string) []string { return []string{"--streamableHttp", url, "--logLevel", "none"} }},
 }
 
 func call(args string) calls { return calls{strings.Fields(args)} }

@@ -16,6 +16,10 @@ type result struct {
 	median time.Duration
 	peak   int64 // bytes, the highest of all runs; 0 if unknown
 	err    error
+
+	direct    time.Duration // the time without the tool, which has been taken off the median
+	version   time.Duration // the time of mcpform version in the same rounds
+	residents []resident    // the launcher first
 }
 
 // A trial is one tool at work on one case.
@@ -34,7 +38,7 @@ func runCase(ctx context.Context, c *benchCase, programs []*program, runs int, s
 	existing := c.workload.existing()
 	var trials []*trial
 	for _, p := range programs {
-		if p.name != mcpform && !slices.Contains(c.peers, p.name) {
+		if !c.includes(p.name) {
 			continue
 		}
 		box, err := newSandbox(scratch, p.tool, c.workload)
@@ -165,7 +169,15 @@ func (t *trial) result() result {
 		times[i] = s.Elapsed
 		r.peak = max(r.peak, s.Peak)
 	}
-	slices.Sort(times)
-	r.median = (times[(len(times)-1)/2] + times[len(times)/2]) / 2
+	r.median = median(times)
 	return r
+}
+
+// median sorts the times. It returns 0 if there are none.
+func median(times []time.Duration) time.Duration {
+	if len(times) == 0 {
+		return 0
+	}
+	slices.Sort(times)
+	return (times[(len(times)-1)/2] + times[len(times)/2]) / 2
 }
