@@ -3,6 +3,8 @@ package main
 
 import (
 	"os"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/mcpform/mcpform/internal/process"
 	"github.com/mcpform/mcpform/providers/http"
@@ -26,10 +28,9 @@ func main() {
 	os.Exit(run(os.Args[1:]))
 }
 
-// ballast is never touched, so it takes no memory, but the collector counts it.
-var ballast []byte //nolint:unused // Holding it is its use.
-
-// deferCollection spares a run that is over in milliseconds the collections of a heap that starts at 4 MB.
+// deferCollection lets the heap reach 32 MB before it is first collected, which spares a run that is
+// over in milliseconds several collections. After that the collector is as usual.
 func deferCollection() {
-	ballast = make([]byte, 16<<20)
+	usual := debug.SetGCPercent(800)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
