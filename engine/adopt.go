@@ -15,9 +15,9 @@ import (
 	"github.com/mcpform/mcpform/schema"
 )
 
-// Unowned returns the entries that no configuration manages, but for the clients' own built-ins.
+// Importable returns the entries that no other configuration manages, but for the clients' own built-ins.
 // A file that cannot be read is an error if it serves one of the listed clients, and else a warning.
-func (s *Survey) Unowned(listed []string) (sources []*importer.Source, diags diag.List) {
+func (s *Survey) Importable(listed []string) (sources []*importer.Source, diags diag.List) {
 	b, err := s.book()
 	if diags.Add(err); err != nil {
 		return nil, diags
@@ -38,9 +38,9 @@ func (s *Survey) Unowned(listed []string) (sources []*importer.Source, diags dia
 		}
 		claims := b.claims(t)
 		for _, node := range table.Members() {
-			standing := b.standing(claims[node.Key], b.journal.Claims(t.Place)[node.Key], t.Normal(node.Value(), nil))
-			if standing.mine == nil && len(standing.rivals) == 0 && !t.Shape().Builtin(node.Value()) {
-				sources = append(sources, &importer.Source{Target: t, Name: node.Key, Entry: node.Value(), At: s.at(t, node)})
+			standing := b.standing(t, claims[node.Key], b.journal.Claims(t.Place)[node.Key], node.Value())
+			if len(standing.rivals) == 0 && !t.Shape().Builtin(node.Value()) {
+				sources = append(sources, &importer.Source{Target: t, Name: node.Key, Entry: node.Value(), At: s.at(t, node), Owned: standing.mine != nil})
 			}
 		}
 	}
@@ -63,6 +63,7 @@ func (s *Survey) Claim(sources []*importer.Source, commitFiles bool) (*Plan, err
 			claims[t] = p.book.claims(t)
 		}
 		claim := p.book.newClaim(t.Scope == schema.Project && commitFiles)
+		claim.Personal = t.Scope == schema.Local
 		if claim.Digest = record.Imported; !source.Scrubbed {
 			claim.Digest = p.book.digest(t.Normal(source.Entry, nil), claim.Committed)
 		}

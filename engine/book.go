@@ -9,6 +9,7 @@ import (
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/disk"
+	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/engine/record"
 	"github.com/mcpform/mcpform/schema"
@@ -91,7 +92,7 @@ func (b *book) set(t *client.Target, claims map[string][]record.Claim) {
 
 // mine reports whether a claim is this configuration's. The folder counts too, since a repository's origin can change.
 func (b *book) mine(c record.Claim) bool {
-	return c.Committed && c.Dir == "" || c.Dir == b.Dir || c.Owner == b.owner()
+	return c.Committed && c.Dir == "" || c.Dir == b.Dir || c.Owner == b.owner() && (!c.Personal || b.lapsed(c))
 }
 
 // lapsed reports whether a claim's folder is gone.
@@ -142,6 +143,8 @@ type standing struct {
 	// known says that the entry is as some owner wrote it, and asWritten that this one did.
 	known, asWritten bool
 	sensitive        []string
+	// wrote holds the fields that this configuration wrote, of those that clients also add.
+	wrote document.Object
 }
 
 // side returns an entry's normal form with what its standing says of its values.
@@ -149,9 +152,20 @@ func (s standing) side(normal any) plan.Side {
 	return plan.Side{Entry: normal, Known: s.known, Edited: s.mine != nil && !s.known, Sensitive: s.sensitive}
 }
 
-// standing judges an entry by its claims, and by those in the journal. found is its plain normal form, or nil.
-func (b *book) standing(claims, journal []record.Claim, found any) (s standing) {
-	matches := func(c record.Claim) bool { return found != nil && c.Digest == b.digest(found, c.Committed) }
+// standing judges an entry by its claims, and by those in the journal. found is nil if it is not there.
+func (b *book) standing(t *client.Target, claims, journal []record.Claim, found any) (s standing) {
+	// A field that clients add by themselves can also have been declared. The digest tells which were.
+	matches := func(c record.Claim) bool {
+		for _, declared := range t.Choices(found) {
+			if found != nil && c.Digest == b.digest(t.Normal(found, declared), c.Committed) {
+				if b.mine(c) {
+					s.wrote = declared
+				}
+				return true
+			}
+		}
+		return false
+	}
 	for _, c := range claims {
 		written := matches(c)
 		s.known, s.sensitive = s.known || written, append(s.sensitive, c.Sensitive...)

@@ -73,19 +73,16 @@ func (p *Plan) compare(t *client.Target, d *Desired) error {
 func (c *comparison) entry(name string, w *wanted, node *document.Node, claims, journal []record.Claim) {
 	s, t := c.survey, c.target
 	st := &step{target: t, Entry: backup.Entry{Name: name, Before: backup.State{Claims: claims}}}
-	var before, after plan.Side
-	var plain any
+	var after plan.Side
 	var entry document.Object
 	if w != nil {
 		entry = w.entry
 		after = plan.Side{Entry: t.Normal(entry, entry), Known: true, Sensitive: w.sensitive}
 	}
-	if node != nil {
-		st.Before.Content = &backup.Content{Value: node.Value()}
-		plain, before.Entry = t.Normal(st.Before.Content.Value, nil), t.Normal(st.Before.Content.Value, entry)
-	}
-	standing := c.book.standing(claims, journal, plain)
-	before = standing.side(before.Entry)
+	st.Before.Content = contentOf(node)
+	found := st.Before.Content.Get()
+	standing := c.book.standing(t, claims, journal, found)
+	before := standing.side(t.Normal(found, append(slices.Clip(entry), standing.wrote...)))
 	_, absent := c.absent[name]
 	builtin := node != nil && t.Shape().Builtin(st.Before.Content.Value)
 	// exclusive and absent touch only servers, and only in the listed clients' own files.
@@ -138,7 +135,7 @@ func (c *comparison) entry(name string, w *wanted, node *document.Node, claims, 
 		}
 		return
 	case plan.Create, plan.Update:
-		st.After.Content = &backup.Content{Value: t.Merge(name, entry, st.Before.Content.Get())}
+		st.After.Content = &backup.Content{Value: t.Merge(name, entry, without(found, standing.wrote))}
 	case plan.Delete:
 		st.After.Content = nil
 	}
@@ -163,10 +160,11 @@ func (c *comparison) entry(name string, w *wanted, node *document.Node, claims, 
 // claim returns this configuration's claim on a declared entry.
 func (c *comparison) claim(w *wanted, standing standing, asDeclared bool) record.Claim {
 	claim := c.book.newClaim(c.committed)
-	if claim.Sensitive = w.sensitive; asDeclared && standing.known && standing.asWritten && standing.mine.Digest != record.Imported && standing.mine.Committed == c.committed {
+	claim.Personal, claim.Sensitive = w.server.Personal(), w.sensitive
+	if asDeclared && len(c.target.Shape().Kept) == 0 && standing.known && standing.asWritten && standing.mine.Digest != record.Imported && standing.mine.Committed == c.committed {
 		claim.Digest = standing.mine.Digest
 	} else {
-		claim.Digest = c.book.digest(c.target.Normal(w.entry, nil), c.committed)
+		claim.Digest = c.book.digest(c.target.Normal(w.entry, w.entry), c.committed)
 	}
 	return claim
 }
@@ -179,4 +177,10 @@ func (c *comparison) clients(w *wanted) []string {
 		return listed
 	}
 	return []string{c.target.Client}
+}
+
+// without returns an entry less some of its fields.
+func without(entry any, fields document.Object) any {
+	object, _ := entry.(document.Object)
+	return slices.DeleteFunc(slices.Clone(object), func(m document.Member) bool { return fields.Has(m.Key) })
 }

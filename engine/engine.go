@@ -69,17 +69,9 @@ func New(options Options) *Engine {
 			return "global"
 		}
 		folder, _ := disk.Within(e.Checkout.Root, e.Dir)
-		return e.Repository() + "//" + folder
+		return cmp.Or(e.Checkout.Origin(), e.Checkout.Main) + "//" + folder
 	})
 	return e
-}
-
-// Repository identifies the repository across its clones and worktrees. It is "" for the global configuration.
-func (e *Engine) Repository() string {
-	if e.Global {
-		return ""
-	}
-	return cmp.Or(e.Checkout.Origin(), e.Checkout.Main)
 }
 
 // Lock keeps every other mcpform of this user from writing until unlock is called.

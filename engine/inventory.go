@@ -84,7 +84,7 @@ func (s *Survey) Inventory(clients []string, d *Desired) ([]*Listing, diag.List)
 				if t.Shape().Builtin(node.Value()) && node.At("url") == nil {
 					continue
 				}
-				l := s.listing(t, node, d.entries[t][node.Key], b.standing(claims[node.Key], b.journal.Claims(t.Place)[node.Key], t.Normal(node.Value(), nil)))
+				l := s.listing(t, node, d.entries[t][node.Key], b.standing(t, claims[node.Key], b.journal.Claims(t.Place)[node.Key], node.Value()))
 				l.State, l.Reason = verdict(c, t, gate, node)
 				winner := winners[l.Name]
 				// Approval goes by name, so what waits for it still hides the same name in its own scope.

@@ -75,6 +75,9 @@ func (c *comparison) watchLaunch(st *step, action plan.Action, after plan.Side, 
 			action = plan.Create
 		}
 	}
+	if len(c.target.Choices(entry)) > 1 { // The claim's digest may cover more than a launch's does.
+		digest = ""
+	}
 	tickets, _ := c.book.tickets(c.target, entry, digest)
 	if action == plan.Create {
 		c.shown = append(c.shown, tickets...)
@@ -96,10 +99,7 @@ func (s *Survey) Allow(listings []*Listing) (*Plan, error) {
 		return p, err
 	}
 	for _, l := range listings {
-		// The user is to judge its values, so only what looks like a credential is hidden.
-		side := l.side
-		side.Known = true
-		p.ask(l.Source, l.Name, l.Value, side)
+		p.ask(l.Source, l.Name, l.Value, l.side)
 	}
 	return p, nil
 }

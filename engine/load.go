@@ -47,7 +47,7 @@ func (s *Survey) Load(inputs config.Inputs) (*Desired, error) {
 		s.prefetch(c.Clients)
 	}
 	declared, more := c.Evaluate(inputs)
-	l := &loader{Survey: s, diags: append(diags, more...), tracked: map[*client.Target]bool{}, skipped: map[schema.Scope][]string{},
+	l := &loader{Survey: s, diags: append(diags, more...), tracked: map[*client.Target]bool{}, found: map[*client.Target]map[string]*document.Node{}, skipped: map[schema.Scope][]string{},
 		Desired: &Desired{Settings: c.Settings, Servers: declared.Servers, Disabled: declared.Disabled, absent: declared.Absent, entries: map[*client.Target]map[string]*wanted{}}}
 	for _, server := range declared.Servers {
 		if len(l.diags) < config.MaxDiagnostics {
@@ -66,6 +66,7 @@ type loader struct {
 	*Desired
 	diags   diag.List
 	tracked map[*client.Target]bool
+	found   map[*client.Target]map[string]*document.Node
 	skipped map[schema.Scope][]string
 }
 

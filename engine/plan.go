@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/mcpform/mcpform/engine/backup"
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/engine/record"
 	"github.com/mcpform/mcpform/schema"
@@ -27,8 +29,9 @@ type Plan struct {
 	covered []*client.Target
 	steps   []*step
 	// whole holds the files that get new content outright. Nil content removes the file.
-	whole   map[*file][]byte
-	outputs []*output
+	whole     map[*file][]byte
+	outputs   []*output
+	replacing []replacement
 	// shown is accepted by an apply, and offered only with AcceptUnseen.
 	shown, offered []ticket
 }
@@ -108,12 +111,29 @@ func (p *Plan) finish() (*Plan, error) {
 	return p, p.Diagnostics.Err()
 }
 
-// Ready refuses a plan that would replace a working credential by a variable that has no value.
-func (p *Plan) Ready() error {
+// replacement is an imported entry whose credential gives way to a secret of the store.
+type replacement struct {
+	secret string
+	entry  document.Object
+}
+
+// Ready refuses a plan that would replace a working credential by a reference that lacks its value.
+// stored gives a secret's value or "", and whether the user has set it since it was imported.
+func (p *Plan) Ready(stored func(name string) (value string, confirmed bool)) error {
 	unset := slices.DeleteFunc(slices.Clone(p.Needs), func(name string) bool { return p.survey.machine.Getenv(name) != "" })
-	if len(unset) == 0 {
-		return nil
+	if len(unset) > 0 {
+		return diag.New("apply would replace working credentials by variables that are not set: "+strings.Join(unset, ", "),
+			"Nothing has been written. Set them where your clients start, and in this shell, and apply again.")
 	}
-	return diag.New("apply would replace working credentials by variables that are not set: "+strings.Join(unset, ", "),
-		"Nothing has been written. Set them where your clients start, and in this shell, and apply again.")
+	for _, r := range p.replacing {
+		value, ready := stored(r.secret)
+		document.Walk(r.entry, func(_ document.Path, leaf any) {
+			ready = ready || value != "" && strings.Contains(fmt.Sprint(leaf), value)
+		})
+		if !ready {
+			return diag.New(fmt.Sprintf("apply would replace a working credential by the secret %q, which does not have that value here", r.secret),
+				fmt.Sprintf("Nothing has been written. Run mcpform secret set %s, and apply again.", r.secret))
+		}
+	}
+	return nil
 }

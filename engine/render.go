@@ -41,7 +41,9 @@ func (l *loader) render(server *config.Server, t *client.Target, readers []strin
 		if len(entry.Gaps) == 0 {
 			l.unite(w, t, r, entry.Value)
 		}
-		sensitive = append(sensitive, entry.Sensitive...)
+		for _, text := range entry.Sensitive {
+			sensitive = append(sensitive, text, r.Shape.Spelling.Braced(text).(string))
+		}
 	}
 	if w.entry == nil {
 		return nil
@@ -133,7 +135,7 @@ func (l *loader) checkSecrets(w *wanted, t *client.Target) {
 		if t.Scope == schema.Project {
 			where = "a project file"
 		}
-		l.diags.Fail(at, fmt.Sprintf("%s of server %q looks like a credential, and would go into %s, %s", path, server.Name, file, where),
+		l.diags.Fail(at, fmt.Sprintf("%s of server %q looks like a credential, and would go into %s, %s", strings.Replace(path.String(), launcher.EnvPrefix, "", 1), server.Name, file, where),
 			fmt.Sprintf("Write env(%[1]q) or secret(%[1]q), with no default. If it is no secret, wrap it in nonsensitive(…).", importer.Variable(variable)))
 	}
 }

@@ -122,6 +122,14 @@ func (p *Plan) restoreTable(r Restoration, t *client.Target, entries map[string]
 	}
 	for _, name := range slices.Sorted(maps.Keys(goals)) {
 		st := &step{target: t, Entry: backup.Entry{Name: name, Before: backup.State{Content: contentOf(found[name]), Claims: claims[name]}, After: goals[name]}}
+		// An owner that has come to share the entry since keeps its claim, and the entry with it.
+		newcomers := slices.DeleteFunc(slices.Clone(claims[name]), func(c record.Claim) bool {
+			return p.book.mine(c) || p.book.lapsed(c) || slices.ContainsFunc(st.After.Claims, func(known record.Claim) bool { return known.Owner == c.Owner })
+		})
+		if st.After.Claims = slices.Concat(st.After.Claims, newcomers); len(newcomers) > 0 && st.After.Content == nil && !r.WholeFile {
+			st.After.Content = st.Before.Content
+			delete(p.whole, f)
+		}
 		// Approvals and logins that the client has added since are newer than the backup's.
 		if goal, ok := st.After.Content.Get().(document.Object); ok && !whole && st.Before.Content != nil && st.writes() {
 			st.After.Content = &backup.Content{Value: t.Renew(goal, st.Before.Content.Value)}
@@ -142,8 +150,8 @@ func (p *Plan) restoreTable(r Restoration, t *client.Target, entries map[string]
 // describe shows the way from one state of an entry to another as a change.
 func (b *book) describe(t *client.Target, entry backup.Entry) *plan.Change {
 	side := func(state backup.State) plan.Side {
-		normal := t.Normal(state.Content.Get(), nil)
-		return b.standing(state.Claims, nil, normal).side(normal)
+		standing := b.standing(t, state.Claims, nil, state.Content.Get())
+		return standing.side(t.Normal(state.Content.Get(), standing.wrote))
 	}
 	c := &plan.Change{Action: plan.Update, Cause: plan.Config, Server: entry.Name, Scope: t.Scope, Clients: []string{t.Client}, Target: b.DisplayPlace(t.Place)}
 	switch before, after := entry.Before.Content, entry.After.Content; {

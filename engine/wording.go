@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/config"
@@ -100,6 +101,8 @@ func (c *comparison) watchCredentials(st *step, w *wanted, node *document.Node, 
 		for _, s := range schema.Join(texts...).Segments {
 			if s.Kind == schema.Kind_ENV && s.Fallback == nil && !slices.Contains(had, s.Value) && !slices.Contains(c.Needs, s.Value) {
 				c.Needs = append(c.Needs, s.Value)
+			} else if s.Kind == schema.Kind_SECRET && s.Fallback == nil && !strings.Contains(s.Value, ":") {
+				c.replacing = append(c.replacing, replacement{s.Value, found})
 			}
 		}
 		st.change.Reason = "an imported credential becomes a reference"

@@ -3,7 +3,9 @@ package engine
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/config"
@@ -47,9 +49,7 @@ func (l *loader) encode(server *config.Server, t *client.Target, readers []strin
 		l.checkSpec(server, r, spec, own, why)
 		program := "mcpform"
 		if server.Scope == schema.Project {
-			if spec.Config, _ = disk.Within(l.Checkout.Root, l.Dir); spec.Config == "." {
-				spec.Config = ""
-			}
+			spec.Config = l.folder(t, server.Name)
 		} else if program = l.Program(); spec.NeedsProject() && !l.Global {
 			spec.Config = l.Dir
 		}
@@ -86,4 +86,22 @@ func (l *loader) checkSpec(server *config.Server, r *client.Reading, spec *launc
 				fmt.Sprintf("It needs the bridge because %s, and mcpform has no OAuth login of its own. Declare it in a way that the client can express, or authorise it with a header.", why))
 		}
 	}
+}
+
+// folder returns the configuration's folder within its repository, or "" for the root.
+func (l *loader) folder(t *client.Target, name string) string {
+	if folder, _ := disk.Within(l.Checkout.Root, l.Dir); folder != "." {
+		return folder
+	} else if l.Checkout.IsGit() {
+		return ""
+	}
+	// An export of a repository, as some CI systems make, has no .git to say where its root is. The entry knows.
+	if l.found[t] == nil {
+		table, _ := l.table(t)
+		l.found[t] = table.Index()
+	}
+	if spec, _ := t.Launcher(l.found[t][name].Value()); spec != nil && strings.HasSuffix(filepath.ToSlash(l.Dir), "/"+spec.Config) {
+		return spec.Config
+	}
+	return ""
 }

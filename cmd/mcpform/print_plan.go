@@ -152,7 +152,7 @@ func (a *app) result(verb string, r *workspace.Result, err error) error {
 		p.line("%s %s. The servers that need it will not start.", yellow.of("Not installed, or not on PATH:"), some(r.Missing))
 	}
 	for _, name := range r.Unset {
-		p.line("%s %s. Run mcpform secret set %s", yellow.of("The store has no secret"), name, name)
+		p.line("%s \"%s\". Run mcpform secret set %s", yellow.of("The store has no secret"), name, name)
 	}
 	if len(r.Restart) > 0 {
 		p.line("Restart %s to load the changes.", strings.Join(a.workspace.Titles(r.Restart...), ", "))

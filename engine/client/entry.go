@@ -27,6 +27,20 @@ func (t *Target) Merge(name string, declared document.Object, found any) documen
 	return t.Shape().merge(name, declared, old)
 }
 
+// Choices returns every subset of an entry's fields that clients add by themselves, the empty one first.
+func (t *Target) Choices(value any) []document.Object {
+	subsets := []document.Object{nil}
+	entry, _ := value.(document.Object)
+	for _, m := range entry {
+		if t.Shape().keeps(m.Key) {
+			for _, subset := range subsets {
+				subsets = append(subsets, append(slices.Clip(subset), m))
+			}
+		}
+	}
+	return subsets
+}
+
 // Bare returns an entry without the fields that its client has added to the one in the file.
 func (t *Target) Bare(entry document.Object, found any) document.Object {
 	old, _ := found.(document.Object)

@@ -93,7 +93,7 @@ func (s *Shape) normal(entry, declared document.Object) document.Object {
 		if names, ok := m.Value.([]any); ok && slices.Contains(s.Names, m.Key) {
 			m.Value = slices.SortedFunc(slices.Values(names), func(a, b any) int { return cmp.Compare(document.Compact(a), document.Compact(b)) })
 		} else if s.Spelling.Bare && s.Spelling.expands(s.Attribute(m.Key)) {
-			m.Value = document.Map(m.Value, func(_ document.Path, leaf any) any { return s.Spelling.braced(leaf) })
+			m.Value = document.Map(m.Value, func(_ document.Path, leaf any) any { return s.Spelling.Braced(leaf) })
 		}
 		out = append(out, m)
 	}

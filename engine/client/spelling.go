@@ -64,10 +64,10 @@ func (s *Spelling) References(text string) []mask.Reference {
 	return found
 }
 
-// braced rewrites $NAME in a string as ${NAME}.
-func (s *Spelling) braced(leaf any) any {
+// Braced rewrites $NAME in a string as ${NAME}, if that is the same to the client.
+func (s *Spelling) Braced(leaf any) any {
 	text, ok := leaf.(string)
-	if !ok || !strings.Contains(text, "$") {
+	if !ok || !s.Bare || !strings.Contains(text, "$") {
 		return leaf
 	}
 	return s.pattern().ReplaceAllStringFunc(text, func(match string) string {

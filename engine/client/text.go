@@ -20,7 +20,12 @@ func (t *Target) Text(path document.Path, leaf any) (mask.Text, bool) {
 	default:
 		return text, false
 	}
-	text.References = t.Shape().Spelling.References(text.Value)
+	// Through a link, clients that spell differently can share a file.
+	for i, r := range t.Readers {
+		if text.References == nil && (i == 0 || r.Shape.Spelling.Open != t.Shape().Spelling.Open) {
+			text.References = r.Shape.Spelling.References(text.Value)
+		}
+	}
 	if text.References == nil {
 		text.References = launcher.References(text.Value)
 	}

@@ -103,6 +103,9 @@ type Absent struct {
 	At    diag.Position
 }
 
+// Personal reports whether the server comes from the user's own, uncommitted file.
+func (s *Server) Personal() bool { return s.config.personal(s.block) }
+
 // Enabled reports whether the server is switched on.
 func (s *Server) Enabled() bool { return s.enabled }
 

@@ -149,6 +149,7 @@ func (d *decoder) clientBlocks() {
 		for _, field := range fields {
 			attribute := block.Body.Attributes[field]
 			if value, ok := d.get(attribute, cty.DynamicPseudoType); ok && fits(value) {
+				d.refuseSensitiveNumber(attribute, value)
 				object = append(object, document.Member{Key: field, Value: documentValue(value)})
 			} else if ok {
 				d.tooLarge(attribute.Expr.Range())
@@ -160,6 +161,22 @@ func (d *decoder) clientBlocks() {
 			s.Passthrough = map[string]document.Object{}
 		}
 		s.Passthrough[name] = object
+	}
+}
+
+// refuseSensitiveNumber keeps a number from losing its mark on its way into an entry, which only text can carry.
+func (d *decoder) refuseSensitiveNumber(attribute *hclsyntax.Attribute, value cty.Value) {
+	plain, marked := value.UnmarkDeepWithPaths()
+	for _, m := range marked {
+		part, err := m.Path.Apply(plain)
+		if err != nil {
+			part = plain
+		}
+		for _, leaf := range cty.DeepValues(part) {
+			if leaf.Type() == cty.Number {
+				d.fail(attribute.Expr.Range(), "a number in a client block cannot be sensitive", "Only text can be masked. Use tostring(), or a variable that is not sensitive.")
+			}
+		}
 	}
 }
 

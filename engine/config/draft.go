@@ -59,7 +59,7 @@ func (d *Draft) HCL(defaultScope schema.Scope) string {
 		set("transport", "sse")
 	}
 	if d.Timeout > 0 {
-		set("timeout", fmt.Sprintf("%gs", d.Timeout.Seconds()))
+		set("timeout", string(document.Number(d.Timeout.Seconds()))+"s")
 	}
 	if d.Tools != nil {
 		set("tools", list(d.Tools))

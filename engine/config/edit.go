@@ -72,6 +72,14 @@ type Block struct {
 // Overrides reports whether the block is an override.
 func (b *Block) Overrides() bool { return b.syntax.Type == "override" }
 
+// Prefix returns what the names of the block's servers start with, if for_each makes them, and otherwise "".
+func (b *Block) Prefix() string {
+	if attributes := b.syntax.Body.Attributes; attributes["for_each"] != nil && attributes["name"] == nil {
+		return b.Name + "-"
+	}
+	return ""
+}
+
 // NoBlockError says that no block has the name that was asked for.
 type NoBlockError struct{ diag.List }
 

@@ -178,6 +178,8 @@ var length = function.New(&function.Spec{
 	Type:   function.StaticReturnType(cty.Number),
 	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
 		switch value := args[0]; {
+		case value.Type() == countType:
+			return cty.NumberIntVal(int64(*value.EncapsulatedValue().(*int))), nil
 		case value.Type() == cty.String:
 			return stdlib.Strlen(value)
 		case value.Type().IsObjectType():

@@ -65,6 +65,7 @@ func (e *evaluator) protect(node hclsyntax.Node) {
 				n.Args[i] = e.opaque(argument, n.Name+"()", look)
 			}
 		}
+		e.spareCall(n)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -41,13 +42,13 @@ func (c *Config) report(diags hcl.Diagnostics) bool {
 		if d.Subject != nil {
 			at = *d.Subject
 		}
-		detail := d.Detail
+		detail, _, _ := strings.Cut(d.Detail, "\ngoroutine ") // cty adds its stack to a function's failure.
 		switch {
 		case d.Summary == "Extra characters after interpolation expression":
 			detail = `HCL evaluates ${...} itself. To read a variable from the environment when the server starts, write env("NAME"), or env("NAME", "default").`
 		case d.Summary == "Invalid escape sequence":
 			detail += ` Double each backslash in a path: "C:\\tools".`
-		case c.files[at.Filename] == nil || usesSensitive(d):
+		case c.files[at.Filename] == nil || holdsSensitive(d.EvalContext):
 			// hcl quotes values, and a function may have changed one beyond recognition.
 			detail = "The details are left out, since they could show a sensitive value."
 		}
@@ -56,20 +57,12 @@ func (c *Config) report(diags hcl.Diagnostics) bool {
 	return len(diags) == 0
 }
 
-func usesSensitive(d *hcl.Diagnostic) bool {
-	if d.Expression == nil || d.EvalContext == nil {
-		return false
-	}
-	return slices.ContainsFunc(d.Expression.Variables(), func(t hcl.Traversal) bool {
-		value, diags := t[:min(2, len(t))].TraverseAbs(d.EvalContext)
-		// A loop's variable has lost its collection's mark.
-		loop := !slices.Contains(roots, t.RootName()) && d.EvalContext.Parent() != nil && holdsSensitive(d.EvalContext)
-		return loop || !diags.HasErrors() && value.ContainsMarked()
-	})
-}
-
+// holdsSensitive reports whether the block that is being evaluated uses anything sensitive.
 func holdsSensitive(ctx *hcl.EvalContext) bool {
-	return ctx != nil && (ctx.Variables["var"].Type() != cty.NilType && ctx.Variables["var"].ContainsMarked() || holdsSensitive(ctx.Parent()))
+	return ctx != nil && (holdsSensitive(ctx.Parent()) || slices.ContainsFunc(roots, func(root string) bool {
+		value, ok := ctx.Variables[root]
+		return ok && value.ContainsMarked()
+	}))
 }
 
 // position returns a range's place with its line, masked. Files of variables have no excerpt.
@@ -124,7 +117,7 @@ func itemRange(expr hclsyntax.Expression, key string) hcl.Range {
 			}
 		}
 	case *hclsyntax.TupleConsExpr:
-		if i, err := strconv.Atoi(key); err == nil && i < len(e.Exprs) {
+		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(e.Exprs) {
 			return e.Exprs[i].Range()
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -123,4 +124,61 @@ func bounded(f function.Function, size func([]cty.Value) int) function.Function 
 			return f.Call(args)
 		},
 	})
+}
+
+// spareCall deals with cty's walk over every argument of every call, which under for_each makes a large
+// collection cost its square. lookup and length are given only what they need, and for the rest it counts as work.
+func (e *evaluator) spareCall(call *hclsyntax.FunctionCallExpr) {
+	const large = 64
+	for i, argument := range call.Args {
+		if call.Name == "try" || call.Name == "can" {
+			return
+		}
+		call.Args[i] = &narrowed{argument, func(value cty.Value, ctx *hcl.EvalContext) cty.Value {
+			plain, marks := value.Unmark()
+			size := weight(plain)
+			switch {
+			case size < large || !plain.CanIterateElements():
+				return value
+			case i == 0 && call.Name == "length" && !call.ExpandFinal && (!plain.Type().IsSetType() || !plain.Type().ElementType().HasDynamicTypes()):
+				return cty.CapsuleVal(countType, &size).WithMarks(marks)
+			case i == 0 && call.Name == "lookup" && len(call.Args) == 3 && hasKeys(plain):
+				if key, _ := call.Args[1].Value(ctx); knownText(key) != "" {
+					return pick(plain, knownText(key)).WithMarks(marks)
+				}
+			}
+			if !e.spend(argument.Range(), size/4) {
+				return cty.DynamicVal
+			}
+			return value
+		}}
+	}
+}
+
+// countType stands for a collection of which only the length is needed.
+var countType = cty.Capsule("count", reflect.TypeFor[int]())
+
+// pick returns a map or an object with only one of its keys, if it has that.
+func pick(collection cty.Value, key string) cty.Value {
+	switch t := collection.Type(); {
+	case t.IsObjectType() && t.HasAttribute(key):
+		return cty.ObjectVal(map[string]cty.Value{key: collection.GetAttr(key)})
+	case t.IsObjectType():
+		return cty.EmptyObjectVal
+	case collection.HasIndex(cty.StringVal(key)).True():
+		return cty.MapVal(map[string]cty.Value{key: collection.Index(cty.StringVal(key))})
+	default:
+		return cty.MapValEmpty(t.ElementType())
+	}
+}
+
+// narrowed is an expression whose value is cut down before its parent sees it.
+type narrowed struct {
+	hclsyntax.Expression
+	narrow func(cty.Value, *hcl.EvalContext) cty.Value
+}
+
+func (n *narrowed) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	value, diags := n.Expression.Value(ctx)
+	return n.narrow(value, ctx), diags
 }

@@ -23,6 +23,8 @@ type Source struct {
 	Name   string
 	Entry  any
 	At     diag.Position
+	// Owned says that this configuration has a claim on it. If its block is gone, it can be imported again.
+	Owned bool
 	// Scrubbed is set by Drafts if the entry has a credential, so that its draft differs from it.
 	Scrubbed bool
 
@@ -41,7 +43,7 @@ type Importer struct {
 	Keep        Keeper
 	Diagnostics diag.List
 
-	secrets []*schema.Segment
+	secrets map[string]*schema.Segment // by their stand-ins
 }
 
 // Drafts returns one draft for each scope and name, with the sources that they cover. The others get a warning.
@@ -81,6 +83,9 @@ func (im *Importer) read(source *Source) string {
 	if reason := shape.Invalid(source.Name, source.Entry); reason != "" {
 		return fmt.Sprintf("%s does not load it, since %s", title, reason)
 	}
+	if shape.Builtin(source.Entry) {
+		return "it is neither a program nor an HTTP server"
+	}
 	entry := source.Entry.(document.Object)
 	if spec, err := t.Launcher(entry); spec != nil || err != nil {
 		return "it starts mcpform's launcher, so it comes from a block that is in some configuration, or in its history"
@@ -116,6 +121,8 @@ func unwritable(name string, entry document.Object) (reason string) {
 			reason = fmt.Sprintf("%s has an accent that is a separate character, which HCL would compose", path)
 		} else if strings.HasPrefix(string(literal), `"`) {
 			reason = fmt.Sprintf("%s is not valid Unicode", path)
+		} else if _, ok := literal.Float(); literal != "" && !ok {
+			reason = fmt.Sprintf("%s is too large a number", path)
 		}
 	})
 	return reason

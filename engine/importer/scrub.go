@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/config"
+	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/engine/mask"
@@ -74,6 +76,10 @@ func (im *Importer) Scrub(name string, t *client.Target, server *client.Server) 
 	launchable, shape := s.launchable, t.Shape()
 	scrubbed := document.Map(server.Passthrough, func(path document.Path, leaf any) any {
 		text, ok := leaf.(*schema.Text)
+		if number, is := leaf.(document.Literal); is {
+			place, _ := t.Text(path, number)
+			text, ok = schema.Literal(place.Value), im.Masker.Credentials(place) != nil
+		}
 		if !ok {
 			return leaf
 		}
@@ -119,12 +125,14 @@ func (s *scrubber) keep(where, name, value string) *schema.Segment {
 		if s.kept == nil {
 			s.kept = map[string]*schema.Segment{}
 		}
-		s.Masker.Secret(value)
 		reference := s.Keep(Credential{s.server, s.scope, where, name, value, s.launchable})
 		// No client can spell secret(), so until the drafts are made it goes as text that none of them touches.
 		if s.kept[value] = reference; reference.Kind == schema.Kind_SECRET {
 			s.kept[value] = &schema.Segment{Value: launcher.Spell(&schema.Text{Segments: []*schema.Segment{reference}})}
-			s.secrets = append(s.secrets, reference)
+			if s.secrets == nil {
+				s.secrets = map[string]*schema.Segment{}
+			}
+			s.secrets[s.kept[value].Value] = reference
 		}
 	}
 	return s.kept[value]
@@ -144,6 +152,11 @@ func (s *scrubber) text(where, key, variable string, whole bool, text *schema.Te
 	}
 	// A client's own ${input:token} is no credential.
 	values := slices.DeleteFunc(s.found(spelled), client.IsPlaceholder)
+	slices.SortStableFunc(values, func(a, b string) int { return len(b) - len(a) })
+	if spelled.Foreign = true; len(values) == 0 && (where == "url" || strings.HasPrefix(where, "args") || spelled.References != nil) && s.Masker.Hide(spelled) != spelled.Value {
+		s.Diagnostics.Warn(diag.Position{}, fmt.Sprintf("%s of server %q has text that could be a credential, and that goes into the HCL as it is", where, s.server),
+			`If it is one, replace it by secret("NAME") before you commit.`)
+	}
 	if len(values) == 0 {
 		return text
 	}
@@ -186,15 +199,20 @@ func (s *scrubber) text(where, key, variable string, whole bool, text *schema.Te
 // Finish turns the stand-ins that Scrub left in a draft into references to secrets.
 func (im *Importer) Finish(d *config.Draft) *config.Draft {
 	finish := func(text *schema.Text) {
-		for _, secret := range im.secrets {
-			standIn := launcher.Spell(&schema.Text{Segments: []*schema.Segment{secret}})
-			for i := 0; i < len(text.GetSegments()); i++ {
-				if before, after, found := strings.Cut(text.Segments[i].Value, standIn); found && text.Segments[i].Kind == schema.Kind_LITERAL {
-					parts := []*schema.Segment{{Value: before}, secret, {Value: after}}
-					text.Segments = slices.Replace(text.Segments, i, i+1, slices.DeleteFunc(parts, func(s *schema.Segment) bool { return s.Value == "" })...)
+		if text == nil {
+			return
+		}
+		var segments []*schema.Segment
+		for _, s := range text.Segments {
+			at := 0
+			for _, r := range launcher.References(s.Value) {
+				if secret := im.secrets[s.Value[r.Start:r.End]]; secret != nil && s.Kind == schema.Kind_LITERAL {
+					segments, at = append(segments, &schema.Segment{Value: s.Value[at:r.Start]}, secret), r.End
 				}
 			}
+			segments = append(segments, &schema.Segment{Kind: s.Kind, Value: s.Value[at:], Fallback: s.Fallback})
 		}
+		text.Segments = slices.DeleteFunc(segments, func(s *schema.Segment) bool { return s.Value == "" })
 	}
 	for _, text := range d.Launch.Texts() {
 		finish(text)

@@ -175,6 +175,8 @@ func Parse(args []string, lookup func(string) (string, bool)) (*Spec, error) {
 	switch words := p.texts(flags.Args()); {
 	case (l.Url == nil) == (len(words) == 0):
 		return nil, diag.New("run takes a command or a URL", "Clients start it, from entries that mcpform apply writes. To try a server yourself, run mcpform status NAME.")
+	case s.Scope != "" && !slices.Contains(schema.Scopes, s.Scope), !slices.Contains([]string{"", "http", "sse"}, p.one("transport").Fill("")):
+		return nil, diag.New("the entry has an unknown --scope or --transport", "Run mcpform apply to mend it.")
 	case l.Url == nil:
 		l.Command, l.Args = words[0], words[1:]
 	case p.one("transport").Fill("") == "sse":

@@ -107,7 +107,7 @@ func read(written string, carried func(name string) (*schema.Text, error)) (*sch
 			}
 			text.Segments = append(text.Segments, inner.Segments...)
 			continue
-		case segment.Kind == schema.Kind_LITERAL && kind != kindText:
+		case segment.Kind == schema.Kind_LITERAL && kind != kindText, segment.Kind == schema.Kind_PATH && name != "home" && name != "project":
 			return nil, errSpelling
 		case hasFallback:
 			segment.Fallback = &fallback

@@ -17,7 +17,7 @@ func lazy(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	userinfo   = lazy(`://(?:[^/\s:@]*:([^/\s]+)|([\w.-]{16,}))@`)
+	userinfo   = lazy(`://(?:[^/\s:@\[]*:([^/\s]+|[0-9]*[^0-9/\s][^\s@]*)|([\w.-]{16,}))@`)
 	pair       = lazy(`([A-Za-z][\w.-]*)\\?["']?(?:\s*=\s*|:\s*)(?:\\?"([^"\\]*)|'([^']*)|((?:(?:[Bb]earer|Basic|[Tt]oken) )?[^\s&;,"'=/][^\s&;,"']*))`)
 	flagValue  = lazy(`(?:^|\s)--?([A-Za-z][\w-]*) +["']?([^\s"'-][^\s"']*)`)
 	bearer     = lazy(`\b(?:[Bb]earer|Basic) +([\w.~+/=-]{8,})`)
@@ -27,7 +27,7 @@ var (
 var tokenPrefixes = []string{
 	"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glsa_", "sk-", "sk_live_", "sk_test_", "rk_live_",
 	"xoxa-", "xoxb-", "xoxc-", "xoxd-", "xoxp-", "xapp-", "AKIA", "ASIA", "AIza", "npm_", "pypi-", "hf_", "ntn_", "secret_",
-	"lin_api_", "sntrys_", "sntryu_", "figd_", "shpat_", "dop_v1_", "eyJ", "tvly-", "ctx7sk-", "pplx-", "sbp_", "ATATT", "whsec_",
+	"lin_api_", "sntrys_", "sntryu_", "figd_", "shpat_", "dop_v1_", "eyJ", "tvly-", "ctx7sk-", "pplx-", "sbp_", "ATATT", "whsec_", "fc-",
 }
 
 var (
@@ -139,7 +139,18 @@ func guess(name, text string) []span {
 	named(name, 0, len(text))
 	each("@", userinfo, shaped)
 	if strings.Contains(text, "=") || colonAfterWord(text) {
-		each("", pair, named)
+		each("", pair, func(name string, start, end int) {
+			// Where the pair is all of the text, or one of several between semicolons, nothing else ends its value.
+			before, plain := strings.CutSuffix(text[:start], name+"=")
+			if before = strings.TrimRight(before, "- "); plain && (before == "" || strings.HasSuffix(before, ";")) {
+				if rest, _, _ := strings.Cut(text[end:], ";"); before != "" || strings.Contains(text[end+len(rest):], "=") {
+					named(name, start, end+len(rest))
+				} else {
+					named(name, start, len(text))
+				}
+			}
+			named(name, start, end)
+		})
 	}
 	each(" ", flagValue, named)
 	each(" ", bearer, func(_ string, start, end int) {

@@ -30,6 +30,7 @@ func TestCredentials(t *testing.T) {
 		{"DB", "postgres://app:p@ss@localhost/shop?a=1", "postgres://app:*@localhost/shop?a=1"},
 		{"url", "https://h/mcp?team=a&api_key=abc&x=1", "https://h/mcp?team=a&api_key=*&x=1"},
 		{"", "--password=abc", "--password=*"}, {"", "--env=TOKEN=abc", "--env=TOKEN=*"}, {"", "srv --token abc --v", "srv --token * --v"},
+		{"", "--password=Tr0ub&4,x y", "--password=*"}, {"", "Server=h;Password=my x;a=1", "Server=h;Password=*;a=1"}, {"", "pg://u:pa/ss@h/db", "pg://u:*@h/db"},
 		{"", "Authorization: Bearer abc", "Authorization: Bearer *"}, {"", "Server=x;Password=abc;", "Server=x;Password=*;"},
 		{"HEADERS", `{"Authorization": "Bearer abc", "V": "1"}`, `{"Authorization": "Bearer *", "V": "1"}`},
 		{"X", "-----BEGIN RSA PRIVATE KEY-----\nabc", "*"},
@@ -49,7 +50,7 @@ func TestHarmless(t *testing.T) {
 		{"TOKEN", ""}, {"TOKEN_FILE", "token.txt"}, {"MAX_TOKENS", "4096"}, {"USE_AUTH", "always"}, {"AUTH", "true"}, {"SORT_KEY", "name"},
 		{"GOOGLE_APPLICATION_CREDENTIALS", "/home/dev/key.json"}, {"SSH_KEY", "~/.ssh/id"}, {"PWD", "x"}, {"KEYBOARD", "us"}, {"AUTHOR", "ada"},
 		{"LOG_LEVEL", "${LOG_LEVEL:-warn}"}, {"DB", "postgres://app:${P}@localhost:5432/shop"}, {"", "ssh://git@example.com:22/x"},
-		{"", "@modelcontextprotocol/server-filesystem@2026.8.31"}, {"", "https://h:8080/a@b"}, {"", "npm_config_registry_mirror"}, {"", "sk-learn-mcp-server"},
+		{"", "@modelcontextprotocol/server-filesystem@2026.8.31"}, {"", "https://h:8080/a@b"}, {"", "http://[::1]:80/@x"}, {"", "npm_config_registry_mirror"}, {"", "sk-learn-mcp-server"},
 		{"", "ghcr.io/x/y@sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"}, {"ID", "123e4567-e89b-12d3-a456-426614174000"},
 		{"", "--token-file=secrets.txt"}, {"", "Basic usage of this"}, {"clientId", "team-app"},
 	} {

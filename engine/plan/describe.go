@@ -47,8 +47,8 @@ func (l Lens) Hide(side, other Side) any {
 	sensitive := slices.Concat(side.Sensitive, other.Sensitive)
 	if !side.Known && other.Known {
 		sensitive = append(sensitive, l.lostReferences(side.Entry, other.Entry)...)
-	} else if side.Edited && l.Target.Shape().Inlines {
-		sensitive = append(sensitive, l.Target.Shape().Args+"[]")
+	} else if s := l.Target.Shape(); side.Edited && s.Inlines {
+		sensitive = append(sensitive, s.Args+"[]", s.Command, s.Cwd, s.URL)
 	}
 	var credentials []string
 	for _, entry := range []any{side.Entry, other.Entry} {

@@ -94,7 +94,7 @@ func (l *Ledger) Set(place client.Place, name string, claims []Claim) {
 // Same reports whether two lists of claims are equal.
 func Same(a, b []Claim) bool {
 	return slices.EqualFunc(a, b, func(a, b Claim) bool {
-		return a.Owner == b.Owner && a.Dir == b.Dir && a.Digest == b.Digest && a.Committed == b.Committed && a.Lost == b.Lost && slices.Equal(a.Sensitive, b.Sensitive)
+		return a.Owner == b.Owner && a.Dir == b.Dir && a.Digest == b.Digest && a.Committed == b.Committed && a.Lost == b.Lost && a.Personal == b.Personal && slices.Equal(a.Sensitive, b.Sensitive)
 	})
 }
 

@@ -28,6 +28,8 @@ type Claim struct {
 	Committed bool `json:"committed,omitempty"`
 	// Sensitive lists the paths in the entry that hold sensitive values.
 	Sensitive []string `json:"sensitive,omitempty"`
+	// Personal says that it comes from mcpform.local.hcl, which other checkouts do not have.
+	Personal bool `json:"personal,omitempty"`
 	// Lost says that another owner took the entry over.
 	Lost bool `json:"lost,omitempty"`
 }

@@ -70,6 +70,9 @@ func follow(file, prefix string) string {
 	return disk.Resolve(path)
 }
 
+// IsGit reports whether the folder is in a git checkout at all.
+func (c Checkout) IsGit() bool { return c.gitDir != "" }
+
 // Holds reports whether a path, once its links are resolved, is in the checkout and outside .git.
 func (c Checkout) Holds(path string) bool {
 	relative, ok := disk.Within(c.Root, disk.Resolve(path))

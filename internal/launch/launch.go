@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/internal/logfile"
 	"github.com/mcpform/mcpform/internal/mcp"
@@ -101,14 +100,23 @@ func (l *Launch) direct(ctx context.Context) (mcp.Dial, error) {
 		started.Env = append(started.Env, name+"="+r.text(name, spec.Env[name]))
 	}
 	if spec.Cwd != nil {
-		if started.Dir = r.paths(spec.Cwd)[0]; len(r.problems) == 0 && !disk.Exists(started.Dir) {
-			return nil, fmt.Errorf("its cwd, %s, does not exist", started.Dir)
-		}
+		started.Dir = r.paths(spec.Cwd)[0]
 	}
 	if spec.Sandbox != nil {
 		started.Sandbox = &process.Sandbox{ReadWrite: r.paths(spec.Sandbox.ReadWrite...), ReadOnly: r.paths(spec.Sandbox.ReadOnly...)}
 	}
 	return func() (mcp.Transport, error) { return l.start(started) }, r.problems.Err()
+}
+
+// CheckPaths reports the folders that the server is to start in or reach, and that are not there.
+func (l *Launch) CheckPaths(ctx context.Context) error {
+	r, spec := &resolver{Launch: l, ctx: ctx}, l.Launch
+	for _, text := range slices.Concat([]*schema.Text{spec.Cwd}, spec.Sandbox.GetReadWrite(), spec.Sandbox.GetReadOnly()) {
+		if _, plain := text.Plain(); text != nil && plain {
+			r.paths(text)
+		}
+	}
+	return r.problems.Err()
 }
 
 func (l *Launch) start(spec process.Spec) (mcp.Transport, error) {
@@ -119,7 +127,12 @@ func (l *Launch) start(spec process.Spec) (mcp.Transport, error) {
 	l.Log.Printf("started %s", filepath.Base(spec.Argv[0]))
 	return mcp.NewStream(p.Stdout, p.Stdin, mcp.StreamOptions{
 		Close: func() error { p.Stop(); return nil },
-		Ended: p.Wait,
+		Ended: func() error {
+			if err := p.Wait(); err != nil {
+				return fmt.Errorf("server %q %w", l.Name, err)
+			}
+			return nil
+		},
 		Noise: func(line []byte) { _, _ = l.Log.Write(append(slices.Clip(line), '\n')) },
 	}), nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/mask"
 	"github.com/mcpform/mcpform/internal/secret"
 	"github.com/mcpform/mcpform/schema"
@@ -85,7 +86,9 @@ func (r *resolver) paths(texts ...*schema.Text) (paths []string) {
 		case !filepath.IsAbs(path):
 			path = filepath.Join(r.Secrets.Project, path)
 		}
-		paths = append(paths, path)
+		if paths = append(paths, path); !r.problems.Failed() && !disk.Exists(path) {
+			r.problems.Fail(diag.Position{}, fmt.Sprintf("%s, which is the server's cwd or one of its allowed paths, does not exist", path), "Create it, or correct the HCL.")
+		}
 	}
 	return paths
 }

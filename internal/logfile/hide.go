@@ -184,7 +184,7 @@ func (h *hider) whole(text string) string {
 		p.matched = 0
 		found = p.search(text, []int{len(text)}, found, false)
 	}
-	return cover(text, found)
+	return coverSpans(text, found)
 }
 
 // lines masks the next whole lines of the stream. Where the rest of a value cannot be seen,
@@ -221,7 +221,9 @@ func (h *hider) lines(raw string) []string {
 }
 
 // cover hides spans of a text, and tokens of a known shape. Every line end stays.
-func cover(text string, spans []span) string {
+func cover(text string, spans []span) string { return coverShapes(coverSpans(text, spans)) }
+
+func coverSpans(text string, spans []span) string {
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	var joined []span
 	for _, s := range spans {
@@ -241,9 +243,13 @@ func cover(text string, spans []span) string {
 		at = s.end
 	}
 	b.WriteString(text[at:])
+	return b.String()
+}
+
+func coverShapes(text string) string {
 	var shapes mask.Masker
 	var out strings.Builder
-	for line := range strings.Lines(b.String()) {
+	for line := range strings.Lines(text) {
 		content := strings.TrimSuffix(line, "\n")
 		out.WriteString(shapes.Message(content))
 		out.WriteString(line[len(content):])

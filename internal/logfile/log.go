@@ -85,7 +85,10 @@ func (l *Log) Hide(values ...string) {
 }
 
 // Mask returns a text without the hidden values, and without tokens of a known shape.
-func (l *Log) Mask(text string) string {
+func (l *Log) Mask(text string) string { return coverShapes(l.MaskKnown(text)) }
+
+// MaskKnown hides only the hidden values. It is for results, in which a guess would ruin an id or a digest.
+func (l *Log) MaskKnown(text string) string {
 	l.masking.Lock()
 	defer l.masking.Unlock()
 	return l.hider.whole(text)

@@ -176,7 +176,7 @@ func (o overLimit) Error() string {
 	if o.used == 0 {
 		return "was killed: it asked for more memory than its limit of " + limit
 	}
-	return fmt.Sprintf("was killed: it used %d MB, over its limit of %s", (o.used+mb-1)/mb, limit)
+	return fmt.Sprintf("was killed: it used %d MB of memory, over its limit of %s", (o.used+mb-1)/mb, limit)
 }
 
 // exited words an exit code.

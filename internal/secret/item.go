@@ -78,3 +78,14 @@ func guessType(name, value string) string {
 	}
 	return "api_key"
 }
+
+// Repository names a repository by its origin, which its clones share, and by its main checkout,
+// which stays when the origin is added or renamed.
+func Repository(origin, checkout string) string { return origin + "\x00" + checkout }
+
+// Same reports whether two names are of one repository, or are both global.
+func Same(a, b string) bool {
+	originA, checkoutA, _ := strings.Cut(a, "\x00")
+	originB, checkoutB, _ := strings.Cut(b, "\x00")
+	return a == b || originA != "" && originA == originB || checkoutA != "" && checkoutA == checkoutB
+}

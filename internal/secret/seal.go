@@ -35,6 +35,7 @@ type entry struct {
 	Value      []byte    `json:"value"`
 	Created    time.Time `json:"created"`
 	Updated    time.Time `json:"updated"`
+	Imported   bool      `json:"imported,omitempty"`
 }
 
 func (e entry) item() Item { return Item{e.Name, string(e.Repository), e.Type, e.Created, e.Updated} }

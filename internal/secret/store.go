@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -79,7 +80,7 @@ func (s *Store) Set(item Item, value string) (replaced bool, err error) {
 	}
 	err = s.update(func(c *contents) error {
 		now := time.Now().UTC()
-		e := entry{item.Name, item.Type, []byte(item.Repository), []byte(value), now, now}
+		e := entry{item.Name, item.Type, []byte(item.Repository), []byte(value), now, now, false}
 		i := c.index(item.Repository, item.Name)
 		if replaced = i >= 0; replaced {
 			e.Created = c.entries[i].Created
@@ -90,6 +91,46 @@ func (s *Store) Set(item Item, value string) (replaced bool, err error) {
 		return nil
 	})
 	return replaced && err == nil, err
+}
+
+// Held is a secret's value.
+type Held struct {
+	Value string
+	// Imported says that Add stored it, and that nobody has set it since.
+	Imported bool
+}
+
+// Values returns what a repository's names stand for, with the global ones that it falls back on.
+func (s *Store) Values(repository string) (map[string]Held, error) {
+	c, err := s.load()
+	if err != nil {
+		return nil, err
+	}
+	values := map[string]Held{}
+	for _, e := range c.entries {
+		if _, own := values[e.Name]; Same(string(e.Repository), repository) || len(e.Repository) == 0 && !own {
+			values[e.Name] = Held{string(e.Value), e.Imported}
+		}
+	}
+	return values, nil
+}
+
+// Add stores several values of a repository at once. It refuses to put any over another value.
+func (s *Store) Add(repository string, values map[string]string) error {
+	return s.update(func(c *contents) error {
+		now := time.Now().UTC()
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			value, i := values[name], c.index(repository, name)
+			if err := checkValue(name, value); err != nil {
+				return err
+			} else if i >= 0 && string(c.entries[i].Value) != value {
+				return diag.New(fmt.Sprintf("the secret %q has just been given another value", name), "Run the command again.")
+			} else if i < 0 {
+				c.entries = append(c.entries, entry{name, guessType(name, value), []byte(repository), []byte(value), now, now, true})
+			}
+		}
+		return nil
+	})
 }
 
 // Remove deletes a secret. It never falls back on the global one.
@@ -153,7 +194,7 @@ func cannotWrite(path string, err error) error {
 }
 
 func (c *contents) index(repository, name string) int {
-	return slices.IndexFunc(c.entries, func(e entry) bool { return e.Name == name && string(e.Repository) == repository })
+	return slices.IndexFunc(c.entries, func(e entry) bool { return e.Name == name && Same(string(e.Repository), repository) })
 }
 
 // missing is the error for a name that a repository does not have, with any near miss.
@@ -161,7 +202,7 @@ func (c *contents) missing(repository, name, advice string) error {
 	var visible []string
 	elsewhere := ""
 	for _, e := range c.entries {
-		if len(e.Repository) == 0 || string(e.Repository) == repository {
+		if len(e.Repository) == 0 || Same(string(e.Repository), repository) {
 			visible = append(visible, e.Name)
 		} else if e.Name == name {
 			elsewhere = " Another repository has one of that name; only those set with --global are shared."

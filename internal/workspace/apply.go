@@ -1,8 +1,8 @@
 package workspace
 
 import (
-	"errors"
 	"slices"
+	"sync"
 
 	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/diag"
@@ -57,12 +57,19 @@ func (w *Workspace) Destroy(selection engine.Selection, approval Approval) (*Res
 func (w *Workspace) carryOut(makePlan func() (*engine.Plan, error), approval Approval) (*Result, error) {
 	var p *engine.Plan
 	var err error
+	stored := sync.OnceValue(func() map[string]secret.Held {
+		values, _ := w.store().Values(w.repository()) // A store that cannot be read has none.
+		return values
+	})
 	ready := func() (*engine.Plan, error) {
 		p, err := makePlan()
 		if err != nil {
 			return nil, err
 		}
-		return p, p.Ready()
+		return p, p.Ready(func(name string) (string, bool) {
+			held, ok := stored()[name]
+			return held.Value, ok && !held.Imported
+		})
 	}
 	// A first run plans before it takes the lock, so that one that fails leaves not even a state folder.
 	first := w.engine.Unused()
@@ -104,7 +111,7 @@ func (w *Workspace) carryOut(makePlan func() (*engine.Plan, error), approval App
 	}
 	outcome := p.Outcome(backup)
 	for _, name := range sortedSet(outcome.Secrets) {
-		if _, _, err := w.store().Get(w.engine.Repository(), name); errors.Is(err, secret.ErrNotFound) {
+		if _, ok := stored()[name]; !ok {
 			outcome.Unset = append(outcome.Unset, name)
 		}
 	}

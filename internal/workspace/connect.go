@@ -56,13 +56,13 @@ func (e *Endpoint) launch() (*launch.Launch, error) {
 }
 
 // Open resolves the server's variables and secrets, and returns how to reach it. The caller closes the log.
-func (e *Endpoint) Open() (dial mcp.Dial, log *logfile.Log, err error) {
+func (e *Endpoint) Open(ctx context.Context) (dial mcp.Dial, log *logfile.Log, err error) {
 	if e.spec == nil {
 		return nil, logfile.Discard(), fmt.Errorf("server %q is not valid: %s", e.Name, e.Reason)
 	}
 	l, err := e.launch()
 	if l.Log = e.workspace.openLog(e.spec); err == nil {
-		dial, err = l.Dial(context.Background())
+		dial, err = l.Dial(ctx)
 	}
 	return dial, l.Log, err
 }

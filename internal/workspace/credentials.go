@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -10,24 +11,57 @@ import (
 
 // keep gives a credential a name of its own: in the store, never over another value, or else as a variable.
 func (e *edit) keep(c importer.Credential) *schema.Segment {
-	reference, store := &schema.Segment{Kind: schema.Kind_ENV}, e.store()
+	if e.named == nil {
+		e.named = map[string]string{}
+		e.stored, _ = e.store().Values(e.repository()) // A store that cannot be read fails the write.
+	}
 	// What is in a client's file may be a working credential, however it looks.
-	placeholder := e.typed && isPlaceholder(c.Value)
-	reference.Value = c.Unique(func(name string) (string, bool) {
-		if i := slices.IndexFunc(e.replaced, func(r Replaced) bool { return r.Secret+r.Variable == name }); i >= 0 {
-			return e.replaced[i].value, true
+	storing := c.Launchable && (!e.typed || !isPlaceholder(c.Value))
+	name := c.Unique(func(name string) (string, bool) {
+		if value, taken := e.named[name]; taken || !storing {
+			return value, taken
 		}
-		stored, _, err := store.Get(e.engine.Repository(), name)
-		return stored, err == nil && c.Launchable && !placeholder // A store that cannot be read fails the write.
+		held, taken := e.stored[name]
+		return held.Value, taken
 	})
-	replaced := Replaced{Server: c.Server, Field: c.Where, Variable: reference.Value, value: c.Value}
+	e.named[name] = c.Value
+	replaced, kind := Replaced{Server: c.Server, Field: c.Where, Variable: name}, schema.Kind_ENV
 	if c.Launchable {
-		reference.Kind, replaced.Secret, replaced.Variable, replaced.Stored = schema.Kind_SECRET, reference.Value, "", !placeholder
+		replaced.Secret, replaced.Variable, replaced.Stored, kind = name, "", storing, schema.Kind_SECRET
 	}
-	if !slices.Contains(e.replaced, replaced) {
-		e.replaced = append(e.replaced, replaced)
+	e.replaced = append(e.replaced, replaced)
+	return &schema.Segment{Kind: kind, Value: name}
+}
+
+// usedCredentials returns those that the new blocks refer to, each once. Those of entries that were skipped stay where they are.
+func (e *edit) usedCredentials() []Replaced {
+	used := map[string]bool{}
+	for _, text := range e.editor.Texts {
+		for _, call := range bytes.Split(text, []byte(`("`)) {
+			name, _, _ := bytes.Cut(call, []byte(`")`))
+			used[string(name)] = true
+		}
 	}
-	return reference
+	seen := map[Replaced]bool{}
+	return slices.DeleteFunc(slices.Clone(e.replaced), func(r Replaced) bool {
+		repeat := seen[r]
+		seen[r] = true
+		return repeat || !used[r.Secret+r.Variable]
+	})
+}
+
+// storeCredentials moves the values into the store.
+func (e *edit) storeCredentials() error {
+	values := map[string]string{}
+	for _, r := range e.usedCredentials() {
+		if r.Stored {
+			values[r.Secret] = e.named[r.Secret]
+		}
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	return e.store().Add(e.repository(), values)
 }
 
 // isPlaceholder reports whether a README left a value for its reader to fill in.

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/internal/launch"
+	"github.com/mcpform/mcpform/internal/logfile"
 	"github.com/mcpform/mcpform/internal/process"
 	"github.com/mcpform/mcpform/internal/secret"
 	"github.com/mcpform/mcpform/schema"
@@ -32,6 +34,8 @@ type Finding struct {
 type doctor struct {
 	*Workspace
 	findings []Finding
+	// waiting holds the servers that each client will not load before the user says so.
+	waiting map[*client.Client][]string
 }
 
 func (d *doctor) find(kind, server, problem, remedy string) {
@@ -52,7 +56,7 @@ func (d *doctor) findError(kind, server string, err error) {
 
 // Doctor says what this machine lacks for its servers to work, and how many it looked at. It starts none, and opens no vault.
 func (w *Workspace) Doctor(r Request) (findings []Finding, servers int, err error) {
-	d := &doctor{w, []Finding{}}
+	d := &doctor{w, []Finding{}, map[*client.Client][]string{}}
 	if _, err := w.survey(r.Selection); err != nil {
 		return nil, 0, err
 	}
@@ -63,11 +67,13 @@ func (w *Workspace) Doctor(r Request) (findings []Finding, servers int, err erro
 		}
 	}
 	survey, inventory, err := w.entriesAlone(r)
-	if d.findError("configuration", "", err); err != nil {
-		return d.findings, 0, nil //nolint:nilerr // A file that cannot be read is a finding.
+	if d.findError("configuration", "", err); inventory == nil {
+		return d.findings, 0, nil
 	}
 	for _, problem := range inventory.Diagnostics {
-		d.find("entry", "", problem.Summary, problem.Detail)
+		if problem.Severity == diag.Warning {
+			d.find("entry", "", problem.Summary, problem.Detail)
+		}
 	}
 	for _, l := range inventory.Servers {
 		for _, path := range (plan.Lens{Masker: w.engine.Masker, Target: l.Source}).Credentials(l.Source.Normal(l.Value, nil)) {
@@ -90,17 +96,24 @@ func (w *Workspace) Doctor(r Request) (findings []Finding, servers int, err erro
 			}
 		}
 	}
+	for _, c := range w.engine.Clients {
+		if names := sortedSet(d.waiting[c]); len(names) > 0 {
+			d.find("trust", "", fmt.Sprintf("%s does not load %s until you trust this folder or approve the servers", c.Title, strings.Join(names, ", ")),
+				"Start "+c.Program+" here, and answer its question.")
+		}
+	}
 	return d.findings, len(endpoints), nil
 }
 
 func (d *doctor) examine(e *Endpoint) {
 	l, err := e.launch()
-	d.findError("entry", e.Name, err)
+	l.Log = logfile.Discard()
+	d.findError("entry", e.Name, cmp.Or(err, l.CheckPaths(context.Background())))
 	for _, listing := range e.listings {
 		for _, name := range listing.Clients {
 			c := d.engine.Clients.Find(name)
 			if listing.State == client.Pending {
-				d.find("trust", e.Name, fmt.Sprintf("%s does not load it until you trust this folder or approve the server", c.Title), "Start "+c.Program+" here, and answer its question.")
+				d.waiting[c] = append(d.waiting[c], e.Name)
 			}
 			// Under the launcher, both it and the server's own program have to be found.
 			programs := []string{listing.Source.Program(listing.Value)}

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -43,8 +42,6 @@ type Replaced struct {
 	Variable string `json:"variable,omitempty"`
 	Secret   string `json:"secret,omitempty"`
 	Stored   bool   `json:"stored"`
-
-	value string
 }
 
 // edit is a change of one configuration's HCL that has not been saved.
@@ -54,6 +51,9 @@ type edit struct {
 	importer *importer.Importer
 	drafts   []*config.Draft
 	replaced []Replaced
+	// named holds the credentials that this edit has named, and stored those in the store, by name.
+	named  map[string]string
+	stored map[string]secret.Held
 	// claim plans the change of the records that goes with it, if any.
 	claim func() (*engine.Plan, error)
 	// typed says that the drafts come from the user's words, and not from the clients' files.
@@ -149,10 +149,7 @@ func save(edits ...*edit) (*Edited, error) {
 			out.Servers = append(out.Servers, Written{draft.Name, draft.Scope, e.editor.Add(e.importer.Finish(draft))})
 		}
 		out.Diagnostics = append(out.Diagnostics, e.importer.Diagnostics...)
-		// Those of entries that were skipped stay where they are.
-		written := bytes.Join(slices.Collect(maps.Values(e.editor.Texts)), nil)
-		e.replaced = slices.DeleteFunc(e.replaced, func(r Replaced) bool { return !bytes.Contains(written, []byte(`("`+r.Secret+r.Variable+`")`)) })
-		out.Credentials = append(out.Credentials, e.replaced...)
+		out.Credentials = append(out.Credentials, e.usedCredentials()...)
 		if len(e.editor.Texts) == 0 {
 			continue
 		}
@@ -175,12 +172,8 @@ func save(edits ...*edit) (*Edited, error) {
 }
 
 func (e *edit) write() (names []string, err error) {
-	for _, r := range e.replaced {
-		if r.Stored {
-			if _, err := e.store().Set(secret.Item{Name: r.Secret, Repository: e.engine.Repository()}, r.value); err != nil {
-				return nil, err
-			}
-		}
+	if err := e.storeCredentials(); err != nil {
+		return nil, err
 	}
 	personal := filepath.Join(e.engine.Dir, config.LocalFile)
 	if e.ignore || slices.Contains(slices.Collect(maps.Keys(e.editor.Texts)), personal) {

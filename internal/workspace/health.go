@@ -4,23 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/plan"
-	"github.com/mcpform/mcpform/internal/logfile"
 	"github.com/mcpform/mcpform/internal/mcp"
 	"github.com/mcpform/mcpform/internal/mcp/probe"
 	"github.com/mcpform/mcpform/schema"
@@ -157,17 +152,14 @@ type visitFailure struct {
 func (w *Workspace) visit(ctx context.Context, e *Endpoint, timeout time.Duration, f func(context.Context, *visitor) error) *visitFailure {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, diag.New(fmt.Sprintf("no answer within %v", timeout), "If it is only slow, raise --timeout."))
 	defer cancel()
-	dial, log, err := openWithin(ctx, e)
-	if log == nil {
-		log = logfile.Discard()
-	}
+	dial, log, err := e.Open(ctx)
 	defer func() { _ = log.Close() }()
 	if err != nil {
-		return explainFailure(err, log.Mask)
+		return explainFailure(cmp.Or(context.Cause(ctx), err), log.Mask)
 	}
 	c, err := probe.Connect(ctx, dial, w.options.Version)
 	if err == nil {
-		err = f(ctx, &visitor{c, log.Mask})
+		err = f(ctx, &visitor{c, log.MaskKnown})
 		_ = c.Close() // The answer is in, however the server ends.
 	}
 	if err == nil {
@@ -185,32 +177,6 @@ type mistake struct{ error }
 
 func (m mistake) Unwrap() error { return m.error }
 
-// openWithin gives up on secrets that do not come, as from a vault that hangs.
-func openWithin(ctx context.Context, e *Endpoint) (mcp.Dial, *logfile.Log, error) {
-	type opened struct {
-		dial mcp.Dial
-		log  *logfile.Log
-		err  error
-	}
-	result := make(chan opened)
-	go func() {
-		dial, log, err := e.Open()
-		select {
-		case result <- opened{dial, log, err}:
-		case <-ctx.Done():
-			if log != nil {
-				_ = log.Close()
-			}
-		}
-	}()
-	select {
-	case o := <-result:
-		return o.dial, o.log, o.err
-	case <-ctx.Done():
-		return nil, nil, context.Cause(ctx)
-	}
-}
-
 func explainFailure(err error, mask func(string) string) *visitFailure {
 	var diags diag.List
 	diags.Add(err)
@@ -223,159 +189,4 @@ func explainFailure(err error, mask func(string) string) *visitFailure {
 		failed.state = HealthNeedsLogin
 	}
 	return failed
-}
-
-// maskJSON hides secrets in each string and number, however they are escaped, and keeps every other byte.
-func maskJSON(value json.RawMessage, mask func(string) string) json.RawMessage {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	var masked []byte
-	for copied := 0; ; {
-		kind := decoder.PeekKind()
-		if kind != '"' && kind != '0' {
-			if _, err := decoder.ReadToken(); err != nil {
-				return append(masked, value[copied:]...)
-			}
-			continue
-		}
-		raw, err := decoder.ReadValue()
-		if err != nil {
-			return json.RawMessage("null")
-		}
-		text := string(raw)
-		if kind == '"' {
-			text = mcp.Text(json.RawMessage(raw))
-		}
-		hide := mask
-		if holdsBinary(decoder) {
-			hide = func(text string) string { return maskBase64(text, mask) }
-		}
-		if hidden := hide(text); hidden != text {
-			end := int(decoder.InputOffset())
-			masked, _ = jsontext.AppendQuote(append(masked, value[copied:end-len(raw)]...), hidden) // What is not Unicode becomes U+FFFD.
-			copied = end
-		}
-	}
-}
-
-// holdsBinary reports whether the value just read is where a result has an image, a sound or a blob.
-func holdsBinary(decoder *jsontext.Decoder) bool {
-	if decoder.StackDepth() > 4 {
-		return false
-	}
-	return slices.ContainsFunc([]string{"/content/*/data", "/content/*/resource/blob", "/contents/*/blob"}, func(pattern string) bool {
-		matched, _ := path.Match(pattern, string(decoder.StackPointer()))
-		return matched
-	})
-}
-
-// maskBase64 masks what is encoded. The encoding itself looks like a token, and masking would ruin it.
-func maskBase64(text string, mask func(string) string) string {
-	data, err := base64.StdEncoding.DecodeString(text)
-	if err != nil {
-		return mask(text)
-	}
-	if hidden := mask(string(data)); hidden != string(data) {
-		return base64.StdEncoding.EncodeToString([]byte(hidden))
-	}
-	return text
-}
-
-// Trial is one use of one server.
-type Trial struct {
-	// Endpoints are those of one name. The first is used.
-	Endpoints []*Endpoint
-	Timeout   time.Duration
-}
-
-// try asks a server for something, and masks the answer or the error.
-func (w *Workspace) try(ctx context.Context, t Trial, f func(context.Context, *visitor) (json.RawMessage, error)) (result json.RawMessage, err error) {
-	e := t.Endpoints[0]
-	if !e.loads() {
-		return nil, diag.New(strings.TrimSuffix(fmt.Sprintf("the server %q is %s: %s", e.Name, e.State, e.Reason), ": "), "mcpform explain "+e.Name+" shows its entry.")
-	}
-	failed := w.visit(ctx, e, t.Timeout, func(ctx context.Context, s *visitor) error {
-		raw, err := f(ctx, s)
-		result = maskJSON(raw, s.mask)
-		return err
-	})
-	if failed == nil {
-		return result, nil
-	}
-	if len(failed.log) > 0 {
-		failed.advice += "\nThe end of its log:\n  " + strings.Join(failed.log, "\n  ")
-	}
-	return nil, diag.New(e.Name+": "+failed.reason, strings.TrimSpace(failed.advice))
-}
-
-// offerList is a list that a server may have, under the key that the protocol gives it.
-type offerList struct {
-	key   string
-	fetch func(*probe.Client, context.Context) ([]json.RawMessage, error)
-}
-
-// lists returns an object that holds all pages of some lists.
-func (w *Workspace) lists(ctx context.Context, t Trial, lists ...offerList) (json.RawMessage, error) {
-	return w.try(ctx, t, func(ctx context.Context, s *visitor) (json.RawMessage, error) {
-		var members [][]byte
-		for _, list := range lists {
-			items, err := list.fetch(s.Client, ctx)
-			if err != nil {
-				return nil, err
-			}
-			raw := make([][]byte, len(items))
-			for i, item := range items {
-				raw[i] = item
-			}
-			members = append(members, fmt.Appendf(nil, "%q:[%s]", list.key, bytes.Join(raw, []byte(","))))
-		}
-		return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(","))), nil
-	})
-}
-
-// Tools returns {"tools": […]}. Here and below, the JSON is the server's own, but for masked secrets.
-func (w *Workspace) Tools(ctx context.Context, t Trial) (json.RawMessage, error) {
-	return w.lists(ctx, t, offerList{"tools", (*probe.Client).Tools})
-}
-
-// Resources returns {"resources": […], "resourceTemplates": […]}.
-func (w *Workspace) Resources(ctx context.Context, t Trial) (json.RawMessage, error) {
-	return w.lists(ctx, t, offerList{"resources", (*probe.Client).Resources}, offerList{"resourceTemplates", (*probe.Client).Templates})
-}
-
-// Prompts returns {"prompts": […]}.
-func (w *Workspace) Prompts(ctx context.Context, t Trial) (json.RawMessage, error) {
-	return w.lists(ctx, t, offerList{"prompts", (*probe.Client).Prompts})
-}
-
-// Call returns the result of a tool. One that has isError is still a result.
-func (w *Workspace) Call(ctx context.Context, t Trial, name string, input probe.Input) (json.RawMessage, error) {
-	return w.try(ctx, t, func(ctx context.Context, s *visitor) (json.RawMessage, error) {
-		tools, err := s.Tools(ctx)
-		if err != nil {
-			return nil, err
-		}
-		names := make([]string, len(tools))
-		for i, tool := range tools {
-			names[i] = mcp.Text(mcp.Field(tool, "name"))
-		}
-		i := slices.Index(names, name)
-		if i < 0 {
-			return nil, mistake{diag.New(fmt.Sprintf("there is no tool %q", name), diag.Suggest(name, names))}
-		}
-		arguments, err := input.Arguments(tools[i])
-		if err != nil {
-			return nil, mistake{err}
-		}
-		return s.Call(ctx, name, arguments)
-	})
-}
-
-// Read returns the result of reading a resource.
-func (w *Workspace) Read(ctx context.Context, t Trial, uri string) (json.RawMessage, error) {
-	return w.try(ctx, t, func(ctx context.Context, s *visitor) (json.RawMessage, error) {
-		if !s.Offers("resources") {
-			return nil, mistake{errors.New("the server offers no resources")}
-		}
-		return s.Read(ctx, uri)
-	})
 }

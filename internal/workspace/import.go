@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -75,17 +76,22 @@ func (w *Workspace) Import(r Import) (*Edited, error) {
 // take drafts the unmanaged entries with some names, or all. It returns the names that there were to choose from.
 func (e *edit) take(selection engine.Selection, names []string) (known []string, err error) {
 	survey := e.engine.Survey(selection)
-	sources, diags := survey.Unowned(e.importer.Listed)
+	sources, diags := survey.Importable(e.importer.Listed)
 	if diags.Failed() {
 		return nil, diags
 	}
 	e.importer.Diagnostics = append(e.importer.Diagnostics, diags...)
-	for _, source := range sources {
-		known = append(known, source.Name)
-	}
 	declared, err := e.declared()
 	if err != nil {
 		return nil, err
+	}
+	sources = slices.DeleteFunc(sources, func(source *importer.Source) bool {
+		scope := source.Target.Scope
+		// A block whose name waits for a variable may be the one that declares it.
+		return source.Owned && cmp.Or(declared[identity{scope, source.Name}], declared[identity{scope, ""}], declared[identity{}]) != nil
+	})
+	for _, source := range sources {
+		known = append(known, source.Name)
 	}
 	sources = slices.DeleteFunc(sources, func(source *importer.Source) bool {
 		if len(names) > 0 && !slices.Contains(names, source.Name) {
@@ -163,7 +169,7 @@ func (w *Workspace) Init() (*Edited, error) {
 	if err != nil {
 		return nil, err
 	}
-	sources, diags := survey.Unowned(w.engine.Clients.Names())
+	sources, diags := survey.Importable(w.engine.Clients.Names())
 	if diags.Failed() {
 		return nil, diags
 	}

@@ -73,7 +73,7 @@ func (m *machine) launch(spec *launcher.Spec, environ []string) (*launch.Launch,
 	}
 	w := m.at(cmp.Or(dir, m.base.Start))
 	if dir != "" {
-		l.Secrets.Project, l.Secrets.Repository = dir, w.engine.Repository()
+		l.Secrets.Project, l.Secrets.Repository = dir, w.repository()
 	}
 	return l, w, err
 }

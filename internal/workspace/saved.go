@@ -47,6 +47,9 @@ func (w *Workspace) SavePlan(r Request, path string) (*engine.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if name, _ := disk.Within(w.engine.Dir, disk.Resolve(path)); name == record.LockName || slices.Contains(w.engine.Clients.ProjectFiles(), name) {
+		return nil, diag.New(name+" is a file that mcpform manages", "Give --out another name.")
+	}
 	file, err := disk.Read(path)
 	if err == nil && len(file.Data) > 0 && decodeSaved(path, file.Data, &savedPlan{}) != nil {
 		return nil, diag.New(filepath.Base(path)+" exists, and is not a saved plan", "Give --out another name, or remove the file.")

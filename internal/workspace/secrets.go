@@ -24,6 +24,14 @@ type Secret struct {
 	Clients []string `json:"clients"`
 }
 
+// repository is what this workspace's secrets belong to: "" for the global ones.
+func (w *Workspace) repository() string {
+	if w.engine.Global {
+		return ""
+	}
+	return secret.Repository(w.engine.Checkout.Origin(), w.engine.Checkout.Main)
+}
+
 // uses returns the secrets that are declared here or are in the clients' files, as far as those can be read.
 func (w *Workspace) uses() map[string]*Secret {
 	uses := map[string]*Secret{}
@@ -74,9 +82,9 @@ func (w *Workspace) Secrets() ([]*Secret, error) {
 	}
 	// The repository's come first, and hide the global ones from its servers.
 	slices.SortStableFunc(items, func(a, b secret.Item) int { return cmp.Compare(b.Repository, a.Repository) })
-	uses, list := w.uses(), []*Secret{}
+	uses, list, repository := w.uses(), []*Secret{}, w.repository()
 	for _, item := range items {
-		if item.Repository == "" || item.Repository == w.engine.Repository() {
+		if item.Repository == "" || secret.Same(item.Repository, repository) {
 			list = append(list, describeSecret(item, uses[item.Name]))
 			delete(uses, item.Name)
 		}
@@ -109,10 +117,10 @@ func (w *Workspace) SetSecret(name, kind, value string) (*Secret, error) {
 		return nil, diag.New(fmt.Sprintf("there is no type %q", kind), diag.Suggest(kind, types))
 	}
 	store := w.store()
-	if _, err := store.Set(secret.Item{Name: name, Repository: w.engine.Repository(), Type: kind}, value); err != nil {
+	if _, err := store.Set(secret.Item{Name: name, Repository: w.repository(), Type: kind}, value); err != nil {
 		return nil, err
 	}
-	_, item, err := store.Get(w.engine.Repository(), name)
+	_, item, err := store.Get(w.repository(), name)
 	here := w
 	if w.engine.Global {
 		here = w.at(find(w.engine.Start))
@@ -125,7 +133,7 @@ func (w *Workspace) GetSecret(name string) (string, error) {
 	if err := w.CheckSecretName(name); err != nil {
 		return "", err
 	}
-	value, _, err := w.store().Get(w.engine.Repository(), name)
+	value, _, err := w.store().Get(w.repository(), name)
 	return value, err
 }
 
@@ -134,8 +142,8 @@ func (w *Workspace) RemoveSecret(name string) (*Secret, error) {
 	if err := w.CheckSecretName(name); err != nil {
 		return nil, err
 	}
-	if err := w.store().Remove(w.engine.Repository(), name); err != nil {
+	if err := w.store().Remove(w.repository(), name); err != nil {
 		return nil, err
 	}
-	return describeSecret(secret.Item{Name: name, Repository: w.engine.Repository()}, w.uses()[name]), nil
+	return describeSecret(secret.Item{Name: name, Repository: w.repository()}, w.uses()[name]), nil
 }

@@ -82,6 +82,16 @@ func (w *Workspace) find(name string, scopes []schema.Scope) (*edit, *config.Blo
 		if !errors.As(err, &config.NoBlockError{}) {
 			return e, block, err
 		}
+		// Find knows only names that are written out. One that is computed must not be taken for the global configuration's.
+		declared, failed := e.declared()
+		for id, server := range declared {
+			if id.name == name && (len(scopes) == 0 || slices.Contains(scopes, id.scope)) {
+				failed = diag.At(server.At(""), fmt.Sprintf("the name %q is computed by this block", name), "Edit it by hand, or name the block by its label.")
+			}
+		}
+		if failed != nil {
+			return nil, nil, failed
+		}
 		if missing == nil {
 			missing = err
 		}
@@ -128,18 +138,18 @@ func (w *Workspace) Forget(name string, scopes []schema.Scope) (*Edited, error) 
 	}
 	defer unlock()
 	e, block, err := w.find(name, scopes)
-	missing, names := err, []string{name}
+	missing, chosen := err, func(other string) bool { return other == name }
 	switch {
 	case errors.As(err, &config.NoBlockError{}): // The block may be gone already.
 		e, err = w.edit()
 	case err == nil:
-		names, scopes, err = e.serversOf(block)
+		chosen, scopes, err = e.serversOf(block)
 		e.editor.Remove(block)
 	}
 	if err != nil {
 		return nil, err
 	}
-	p, err := e.engine.Survey(engine.Selection{Scopes: scopes}).Forget(func(name string) bool { return slices.Contains(names, name) })
+	p, err := e.engine.Survey(engine.Selection{Scopes: scopes}).Forget(chosen)
 	if err != nil {
 		return nil, err
 	} else if missing != nil && p.Empty() {
@@ -163,13 +173,18 @@ func (w *Workspace) Forget(name string, scopes []schema.Scope) (*Edited, error) 
 	return save(e)
 }
 
-// serversOf returns the names and scopes of the servers that a block declares.
-func (e *edit) serversOf(block *config.Block) (names []string, scopes []schema.Scope, err error) {
+// serversOf returns a test for the names that a block declares, or has declared under other variables, and their scopes.
+func (e *edit) serversOf(block *config.Block) (chosen func(string) bool, scopes []schema.Scope, err error) {
 	declared, err := e.declared()
+	own, others := map[string]bool{block.Name: true}, map[string]bool{}
 	for id, server := range declared {
-		if at := server.At(""); at.File == block.At.File && at.Line == block.At.Line {
-			names, scopes = append(names, id.name), append(scopes, id.scope)
+		if at := server.At(""); at.File != block.At.File || at.Line != block.At.Line {
+			others[id.name] = true
+		} else if own[id.name], scopes = true, append(scopes, id.scope); id.scope == "" || id.name == "" && block.Prefix() == "" {
+			err = diag.At(at, "the names or scopes of this block depend on a variable that has no value", "Set it with MCPFORM_VAR_NAME, so that all its servers are forgotten.")
 		}
 	}
-	return append(names, block.Name), append(scopes, block.Scope), err
+	return func(name string) bool {
+		return own[name] || block.Prefix() != "" && strings.HasPrefix(name, block.Prefix()) && !others[name]
+	}, append(scopes, block.Scope), err
 }
