@@ -98,7 +98,7 @@ func (o *output) failing(f func() error) func() error {
 
 func (p *Plan) newBackup() (*backup.Backup, error) {
 	s := p.survey
-	b := &backup.Backup{Time: time.Now().UTC().Truncate(time.Second), Reason: p.reason, User: s.User, Dir: s.Dir, Global: s.Global, WholeFile: len(p.Replaced) > 0}
+	b := &backup.Backup{Time: time.Now().UTC().Truncate(time.Second), Reason: p.reason, User: s.User(), Dir: s.Dir, Global: s.Global, WholeFile: len(p.Replaced) > 0}
 	for _, st := range p.steps {
 		if st.change == nil {
 			continue

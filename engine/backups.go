@@ -44,7 +44,7 @@ func (s *Survey) Snapshot(clients []string, reason string) (*backup.Backup, erro
 	if err != nil {
 		return nil, err
 	}
-	b := &backup.Backup{Time: time.Now().UTC().Truncate(time.Second), Reason: reason, User: s.User, Dir: s.Dir, Global: s.Global, Snapshot: true}
+	b := &backup.Backup{Time: time.Now().UTC().Truncate(time.Second), Reason: reason, User: s.User(), Dir: s.Dir, Global: s.Global, Snapshot: true}
 	var files []*file
 	for _, t := range s.targets {
 		if t.Role == client.Stray || !t.Serves(clients) && !book.involved(t) {

@@ -50,11 +50,14 @@ func (s *Survey) openBook() (b *book, err error) {
 	if b.journal, err = record.ReadLedger(filepath.Join(s.State, "journal.json")); err != nil {
 		return nil, err
 	}
-	if b.approvals, err = record.ReadApprovals(filepath.Join(s.State, approvalsName)); err != nil {
-		return nil, err
+	return b, b.readApprovals()
+}
+
+func (b *book) readApprovals() (err error) {
+	if b.approvals, err = record.ReadApprovals(filepath.Join(b.State, approvalsName)); err == nil {
+		b.key, err = record.ReadKey(b.State)
 	}
-	b.key, err = record.ReadKey(s.State)
-	return b, err
+	return err
 }
 
 // lockName returns how mcpform.lock names a target's file, or "" if it cannot.

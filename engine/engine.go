@@ -30,9 +30,11 @@ type Options struct {
 	Global bool
 	// State is the folder for the ledger and the backups.
 	Home, State string
-	OS, User    string
-	Version     string
-	LookupEnv   func(string) (string, bool)
+	OS          string
+	// User returns the name that backups are made in.
+	User      func() string
+	Version   string
+	LookupEnv func(string) (string, bool)
 	// Program returns where mcpform is installed, for entries that are not committed.
 	Program func() string
 	// Clients is nil for the built-in ones.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/engine/plan"
@@ -106,15 +107,14 @@ func (s *Survey) Allow(listings []*Listing) (*Plan, error) {
 
 // CheckAccepted refuses secrets to a launch that this user has not seen. It reads no HCL.
 func (e *Engine) CheckAccepted(spec *launcher.Spec) error {
-	s := e.Survey(Selection{Scopes: []schema.Scope{schema.User}})
-	b, err := s.book()
-	if err != nil {
+	s, b := e.Survey(Selection{}), &book{Engine: e}
+	if err := b.readApprovals(); err != nil {
 		return err
 	}
 	tickets := []ticket{b.specTicket(spec)}
 	// The launcher cannot tell the rest of its entry, such as NODE_OPTIONS, from its client's environment. So it looks.
 	for _, t := range s.targets {
-		if t.Scope != schema.Project {
+		if t.Scope != schema.Project || !disk.Exists(t.File) {
 			continue
 		}
 		table, _ := s.table(t)

@@ -143,7 +143,7 @@ func (f *file) parse(data []byte) (*document.Document, error) {
 
 func (s *Survey) read(f *file) (err error) {
 	name := s.name(f)
-	if len(f.targets) > 0 && f.targets[0].Scope == schema.Project && !s.Checkout.Holds(f.targets[0].Resolved()) {
+	if len(f.targets) > 0 && f.targets[0].Scope == schema.Project && !s.Checkout.HoldsResolved(f.targets[0].Resolved()) {
 		return diag.At(diag.Position{File: name}, name+" links to a file outside the repository", "mcpform does not follow it. Put the file itself in the repository.")
 	}
 	f.stored, err = disk.Read(f.path)

@@ -41,7 +41,7 @@ func scratch(t *testing.T, files map[string]string) *Engine {
 		}
 	}
 	dir := filepath.Join(home, "shop")
-	return New(Options{Dir: dir, Start: dir, Home: home, State: filepath.Join(home, "state"), LookupEnv: func(string) (string, bool) { return "", false }})
+	return New(Options{Dir: dir, Start: dir, Home: home, User: func() string { return "test" }, State: filepath.Join(home, "state"), LookupEnv: func(string) (string, bool) { return "", false }})
 }
 
 func planned(e *Engine) *Plan {

@@ -31,8 +31,16 @@ type app struct {
 func run(args []string) int {
 	a := &app{}
 	a.out, a.errs = newPrinters()
-	root := a.root()
-	root.SetArgs(terraformSpelling(root, args))
+	var root *cobra.Command
+	if len(args) > 1 && args[0] == "run" && strings.HasPrefix(args[1], "--format=") {
+		// Every server's start waits for this, and needs no other command.
+		root, args = a.runCommand(), args[1:]
+		root.SilenceErrors, root.SilenceUsage = true, true
+	} else {
+		root = a.root()
+		args = terraformSpelling(root, args)
+	}
+	root.SetArgs(args)
 	command, err := root.ExecuteC()
 	if a.workspace != nil {
 		a.workspace.Close()
@@ -152,7 +160,7 @@ func terraformSpelling(root *cobra.Command, args []string) []string {
 		if arg == "--" {
 			break
 		}
-		if name, _, _ := strings.Cut(arg, "="); len(name) > 2 && name[0] == '-' && (name == "-help" || name == "-version" || known(root, name[1:])) {
+		if name, _, _ := strings.Cut(arg, "="); len(name) > 2 && name[0] == '-' && name[1] != '-' && (name == "-help" || name == "-version" || known(root, name[1:])) {
 			args[i] = "-" + arg
 		}
 	}

@@ -70,7 +70,7 @@ type Reading struct {
 // is the user's own, as in a home folder, it counts as the user's only.
 func (t Table) Targets(m Machine) []*Target {
 	var targets []*Target
-	byKey := map[string]*Target{}
+	byKey, links := map[string]*Target{}, disk.Resolver{}
 	add := func(c *Client, l *Location, scope schema.Scope) {
 		if l == nil || scope != schema.User && m.Project == "" {
 			return
@@ -80,7 +80,7 @@ func (t Table) Targets(m Machine) []*Target {
 			paths = append(paths, l.Paths(m)...)
 		}
 		for i, path := range paths {
-			resolved := disk.Resolve(path)
+			resolved := links.Resolve(path)
 			for _, target := range l.targets(m, c, scope, path) {
 				if target.resolved = resolved; i > 0 {
 					target.Role = Sibling

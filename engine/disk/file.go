@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"syscall"
 )
 
@@ -100,6 +101,25 @@ func Resolve(path string) string {
 		}
 	}
 	return path
+}
+
+// Resolver is Resolve for many paths that share folders, each of which it looks at once.
+type Resolver map[string]string
+
+// Resolve follows the symbolic links in an absolute path.
+func (r Resolver) Resolve(path string) string {
+	resolved, known := r[path]
+	if known {
+		return resolved
+	}
+	if resolved = path; filepath.Dir(path) != path {
+		resolved = filepath.Join(r.Resolve(filepath.Dir(path)), filepath.Base(path))
+	}
+	if info, err := os.Lstat(resolved); err == nil && (info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 || runtime.GOOS == "windows") {
+		resolved = Resolve(resolved)
+	}
+	r[path] = resolved
+	return resolved
 }
 
 // Within returns a path relative to a folder, with forward slashes, and whether it lies in that folder.

@@ -74,8 +74,11 @@ func follow(file, prefix string) string {
 func (c Checkout) IsGit() bool { return c.gitDir != "" }
 
 // Holds reports whether a path, once its links are resolved, is in the checkout and outside .git.
-func (c Checkout) Holds(path string) bool {
-	relative, ok := disk.Within(c.Root, disk.Resolve(path))
+func (c Checkout) Holds(path string) bool { return c.HoldsResolved(disk.Resolve(path)) }
+
+// HoldsResolved is Holds for a path whose links are resolved already.
+func (c Checkout) HoldsResolved(path string) bool {
+	relative, ok := disk.Within(c.Root, path)
 	return ok && !slices.Contains(strings.Split(strings.ToLower(relative), "/"), ".git")
 }
 

@@ -79,7 +79,7 @@ func openMachine(options Options) (*machine, error) {
 	home, _ := os.UserHomeDir() // check works without one.
 	m := &machine{options: options, own: disk.Resolve(filepath.Join(userDir("XDG_CONFIG_HOME", "APPDATA", home, ".config"), "mcpform"))}
 	m.base = engine.Options{
-		Start: start, Home: home, OS: runtime.GOOS, Version: options.Version, LookupEnv: os.LookupEnv, User: userName(), Program: sync.OnceValue(program),
+		Start: start, Home: home, OS: runtime.GOOS, Version: options.Version, LookupEnv: os.LookupEnv, User: userName, Program: sync.OnceValue(program),
 		State: filepath.Join(userDir("XDG_STATE_HOME", "LOCALAPPDATA", home, ".local/state"), "mcpform"),
 	}
 	return m, nil
