@@ -1,11 +1,9 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/mcpform/mcpform/engine/backup"
@@ -74,17 +72,6 @@ func (p *Plan) sweep() {
 		files = append(files, o.stored)
 	}
 	disk.Sweep(files...)
-}
-
-// together runs functions side by side, and joins their errors.
-func together(tasks []func() error) error {
-	errs := make([]error, len(tasks))
-	var wait sync.WaitGroup
-	for i, task := range tasks {
-		wait.Go(func() { errs[i] = task() })
-	}
-	wait.Wait()
-	return errors.Join(errs...)
 }
 
 func (o *output) failing(f func() error) func() error {
@@ -182,7 +169,9 @@ func (p *Plan) settleJournal() {
 		}
 	}
 	for _, st := range p.steps {
-		settle(st.target, st.Name)
+		if !slices.Contains(p.covered, st.target) {
+			settle(st.target, st.Name)
+		}
 	}
 	if b.journal.Changed() {
 		_ = disk.Write(b.journal.File.Path, b.journal.Encode(), 0o600)

@@ -21,7 +21,7 @@ func (s *Survey) Describe(b *backup.Backup) ([]*plan.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	book, changes := &book{Engine: s.Engine, key: key, gone: map[string]bool{}}, []*plan.Change{}
+	book, changes := &book{Engine: s.Engine, key: key}, []*plan.Change{}
 	for _, table := range b.Tables {
 		t, err := s.target(table.Place)
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
@@ -28,11 +29,11 @@ type book struct {
 	ledger, journal *record.Ledger
 	approvals       *record.Approvals
 	key             *record.Key
-	gone            map[string]bool
+	gone            sync.Map // by folder
 }
 
 func (s *Survey) openBook() (b *book, err error) {
-	b = &book{Engine: s.Engine, gone: map[string]bool{}}
+	b = &book{Engine: s.Engine}
 	if path := filepath.Join(s.Dir, record.LockName); !s.Global && slices.Contains(s.Scopes, schema.Project) {
 		if !s.Checkout.Holds(path) {
 			return nil, diag.At(diag.Position{File: record.LockName}, record.LockName+" links to a file outside the repository", "Put the file itself in the repository.")
@@ -100,13 +101,12 @@ func (b *book) mine(c record.Claim) bool {
 
 // lapsed reports whether a claim's folder is gone.
 func (b *book) lapsed(c record.Claim) bool {
-	gone, known := b.gone[c.Dir]
+	gone, known := b.gone.Load(c.Dir)
 	if !known {
 		_, err := os.Stat(c.Dir)
-		gone = os.IsNotExist(err)
-		b.gone[c.Dir] = gone
+		gone, _ = b.gone.LoadOrStore(c.Dir, os.IsNotExist(err))
 	}
-	return gone
+	return gone.(bool)
 }
 
 // involved reports whether this configuration has claimed anything in a target.

@@ -47,27 +47,58 @@ func (s *Survey) Load(inputs config.Inputs) (*Desired, error) {
 		s.prefetch(c.Clients)
 	}
 	declared, more := c.Evaluate(inputs)
-	l := &loader{Survey: s, diags: append(diags, more...), tracked: map[*client.Target]bool{}, found: map[*client.Target]map[string]*document.Node{}, skipped: map[schema.Scope][]string{},
-		Desired: &Desired{Settings: c.Settings, Servers: declared.Servers, Disabled: declared.Disabled, absent: declared.Absent, entries: map[*client.Target]map[string]*wanted{}}}
-	for _, server := range declared.Servers {
-		if len(l.diags) < config.MaxDiagnostics {
-			l.place(server)
+	diags = append(diags, more...)
+	d := &Desired{Settings: c.Settings, Servers: declared.Servers, Disabled: declared.Disabled, absent: declared.Absent, entries: map[*client.Target]map[string]*wanted{}}
+	parts := make([]*loader, len(d.Servers)+1)
+	inParts(len(d.Servers), func(from, to int) {
+		l := &loader{Survey: s, Settings: d.Settings, failed: diags.Failed(), tracked: map[*client.Target]bool{}, found: map[*client.Target]map[string]*document.Node{}}
+		for _, server := range d.Servers[from:to] {
+			// Warnings alone never stop it: a server that is not placed would be taken for removed.
+			if l.place(server); len(l.diags) >= config.MaxDiagnostics && l.diags[len(l.diags)-1].Severity == diag.Error {
+				break
+			}
+		}
+		parts[from] = l
+	})
+	skipped := map[schema.Scope][]string{}
+	for _, l := range slices.DeleteFunc(parts, func(l *loader) bool { return l == nil }) {
+		if len(diags) < config.MaxDiagnostics || !diags.Failed() {
+			diags = append(diags, l.diags...)
+		}
+		for _, placed := range l.placed {
+			d.put(placed.target, placed.server.Name, placed.wanted)
+		}
+		for _, skip := range l.skipped {
+			if !slices.Contains(skipped[skip.Scope], skip.Client) {
+				skipped[skip.Scope] = append(skipped[skip.Scope], skip.Client)
+			}
 		}
 	}
-	for scope, names := range l.skipped {
-		l.diags.Warn(diag.Position{}, fmt.Sprintf("servers of %s scope are skipped for the clients that have no such scope: %s", scope, strings.Join(names, ", ")), "")
+	for scope, names := range skipped {
+		diags.Warn(diag.Position{}, fmt.Sprintf("servers of %s scope are skipped for the clients that have no such scope: %s", scope, strings.Join(names, ", ")), "")
 	}
-	l.Warnings = l.diags
-	return l.Desired, l.diags.Err()
+	d.Warnings = diags
+	return d, diags.Err()
 }
 
+// loader renders some of the servers. Several work side by side.
 type loader struct {
 	*Survey
-	*Desired
-	diags   diag.List
+	Settings config.Settings
+	// failed says that the configuration has errors already.
+	failed  bool
 	tracked map[*client.Target]bool
 	found   map[*client.Target]map[string]*document.Node
-	skipped map[schema.Scope][]string
+
+	diags  diag.List
+	placed []placement
+	// skipped holds the default clients that lack a scope.
+	skipped []client.Place
+}
+
+type placement struct {
+	target *client.Target
+	*wanted
 }
 
 // place renders a server for each table that it goes into.
@@ -79,7 +110,7 @@ func (l *loader) place(server *config.Server) {
 		l.diags.Fail(server.At("record"), "this version of mcpform cannot record a server's traffic", "Remove record.")
 	}
 	clients := l.clientsOf(server)
-	if len(clients) == 0 && !l.diags.Failed() {
+	if len(clients) == 0 && !l.failed {
 		l.diags.Warn(server.At("clients"), fmt.Sprintf("server %q reaches no client", server.Name), "List a client that has its scope, or set enabled = false.")
 	}
 	off := server.Override != nil && server.Override.Off
@@ -100,9 +131,11 @@ func (l *loader) place(server *config.Server) {
 		switch {
 		case len(readers) == 0:
 		case off:
-			l.put(t, server.Name, &wanted{server: server, clients: readers, entry: client.Off})
+			l.placed = append(l.placed, placement{t, &wanted{server: server, clients: readers, entry: client.Off}})
 		default:
-			l.put(t, server.Name, l.render(server, t, readers))
+			if w := l.render(server, t, readers); w != nil {
+				l.placed = append(l.placed, placement{t, w})
+			}
 		}
 	}
 	if reached < len(clients) {
@@ -115,9 +148,7 @@ func (d *Desired) put(t *client.Target, name string, w *wanted) {
 	if d.entries[t] == nil {
 		d.entries[t] = map[string]*wanted{}
 	}
-	if w != nil {
-		d.entries[t][name] = w
-	}
+	d.entries[t][name] = w
 }
 
 // clientsOf returns the clients that get a server: those of its list that have its scope.
@@ -138,8 +169,8 @@ func (l *loader) clientsOf(server *config.Server) []string {
 			}
 		case server.Clients != nil:
 			l.diags.Fail(server.At("clients"), fmt.Sprintf("%s (%s) has no %s scope", c.Title, name, server.Scope), "Take it off this list, or give the server another scope.")
-		case !slices.Contains(l.skipped[server.Scope], name):
-			l.skipped[server.Scope] = append(l.skipped[server.Scope], name)
+		default:
+			l.skipped = append(l.skipped, client.Place{Client: name, Scope: server.Scope})
 		}
 		return true
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/config"
+	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/engine/record"
@@ -46,7 +47,7 @@ func (c *comparison) why(action plan.Action, cause plan.Cause, f plan.Facts, abs
 
 // refuse reports a declared entry whose name belongs to somebody else.
 func (c *comparison) refuse(action plan.Action, w *wanted, rival record.Claim, builtin bool) {
-	if len(c.Diagnostics) >= config.MaxDiagnostics {
+	if n := len(c.Diagnostics); n >= config.MaxDiagnostics && c.Diagnostics[n-1].Severity == diag.Error {
 		return
 	}
 	name, at, other := w.server.Name, w.server.At(""), c.survey.Display(rival.Dir)

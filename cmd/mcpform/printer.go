@@ -60,6 +60,8 @@ func (p *printer) print(format string, args ...any) {
 			if safe[i] = clean(v.text); p.color && v.tint != plain {
 				safe[i] = "\x1b[" + string(v.tint) + "m" + clean(v.text) + "\x1b[0m"
 			}
+		case string:
+			safe[i] = clean(v)
 		case int:
 			safe[i] = v
 		default:
