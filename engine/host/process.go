@@ -154,6 +154,8 @@ func (p *process) stop() {
 	<-p.started
 	if p.cmd.Process != nil {
 		kill(p.cmd.Process)
+		// A container often has no init that would clear away a child that we left.
+		defer func() { _, _ = p.cmd.Process.Wait() }()
 	}
 	_ = os.RemoveAll(p.sockets)
 }
