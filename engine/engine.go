@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/gofrs/flock"
@@ -18,6 +19,7 @@ import (
 	"github.com/mcpform/mcpform/engine/config"
 	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/mask"
+	"github.com/mcpform/mcpform/engine/record"
 	"github.com/mcpform/mcpform/engine/repo"
 	"github.com/mcpform/mcpform/schema"
 )
@@ -100,7 +102,9 @@ func (e *Engine) Lock(waiting func()) (unlock func(), err error) {
 
 // Unused reports whether no mcpform has ever changed anything for this user.
 func (e *Engine) Unused() bool {
-	return !disk.Exists(string(e.Backups)) && !disk.Exists(filepath.Join(e.State, ledgerName)) && !disk.Exists(filepath.Join(e.State, approvalsName))
+	return !slices.ContainsFunc([]string{"backups", ledgerName, approvalsName, record.KeyName}, func(name string) bool {
+		return disk.Exists(filepath.Join(e.State, name))
+	})
 }
 
 // Display shortens a path under the home folder.

@@ -44,6 +44,9 @@ func Digest(normal any) string {
 	return hex.EncodeToString(sum[:16])
 }
 
+// KeyName is the key's file in the state folder.
+const KeyName = "key"
+
 // Key is the machine's key. Digests outside the repository are made with it, since an entry there may hold a weak password.
 type Key struct {
 	file   *disk.File
@@ -55,9 +58,9 @@ var newSecret = sync.OnceValue(rand.Text)
 
 // ReadKey reads the key from the state folder, or makes one that Save will store.
 func ReadKey(state string) (*Key, error) {
-	file, err := disk.Read(filepath.Join(state, "key"))
+	file, err := disk.Read(filepath.Join(state, KeyName))
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", filepath.Join(state, "key"), err)
+		return nil, fmt.Errorf("cannot read %s: %w", filepath.Join(state, KeyName), err)
 	}
 	if !file.Exists() {
 		return &Key{file, []byte(newSecret())}, nil

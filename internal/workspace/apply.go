@@ -58,7 +58,7 @@ func (w *Workspace) carryOut(makePlan func() (*engine.Plan, error), approval App
 	var p *engine.Plan
 	var err error
 	stored := sync.OnceValue(func() map[string]secret.Held {
-		values, _ := w.store().Values(w.repository()) // A store that cannot be read has none.
+		values, _ := w.store().Values(w.repository()) // Nil for a store that cannot be read.
 		return values
 	})
 	ready := func() (*engine.Plan, error) {
@@ -111,7 +111,7 @@ func (w *Workspace) carryOut(makePlan func() (*engine.Plan, error), approval App
 	}
 	outcome := p.Outcome(backup)
 	for _, name := range sortedSet(outcome.Secrets) {
-		if _, ok := stored()[name]; !ok {
+		if _, ok := stored()[name]; !ok && stored() != nil {
 			outcome.Unset = append(outcome.Unset, name)
 		}
 	}
