@@ -73,6 +73,16 @@ func (l *loader) checkSpec(server *config.Server, r *client.Reading, spec *launc
 			l.diags.Fail(server.At(""), fmt.Sprintf("server %q has a secret() that names no secret", server.Name), "Its first argument is a name, never the value: "+err.Error()+".")
 		}
 	}
+	for _, name := range spec.Launch.Names(schema.Kind_ENV) {
+		if launcher.Withheld(name) {
+			l.diags.Fail(server.At(""), fmt.Sprintf("server %q asks for %s, which unlocks a whole vault, and which the launcher never hands to a server", server.Name, name),
+				"Use secret() for the one item that it needs.")
+		}
+	}
+	if field, placeholder := r.Shape.Unfoldable(server.Passthrough[r.Client.Name]); field != "" {
+		l.diags.Fail(server.AtClient(r.Client.Name, field), fmt.Sprintf("server %q has %s, which only %s can fill in, and so cannot go through the launcher", server.Name, placeholder, r.Client.Title),
+			fmt.Sprintf("It needs the launcher because %s. Use secret(), env() or path.project in its place.", why))
+	}
 	carried := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(spec.Launch.Headers)) {
 		if twin, taken := carried[launcher.HeaderVariable(name)]; taken {

@@ -11,6 +11,24 @@ import (
 	"github.com/mcpform/mcpform/schema"
 )
 
+// Unfoldable returns a field of a client block that Fold would take from the client, and the placeholder in it, if there is one.
+func (s *Shape) Unfoldable(block document.Object) (field, placeholder string) {
+	for _, m := range block {
+		if !slices.Contains([]string{s.Command, s.Args, s.Env, s.URL, s.Headers, s.Cwd}, m.Key) {
+			continue
+		}
+		document.Walk(m.Value, func(_ document.Path, leaf any) {
+			if text, ok := leaf.(*schema.Text); ok && placeholder == "" {
+				placeholder = s.Spelling.Placeholder(text)
+			}
+		})
+		if placeholder != "" {
+			return m.Key, placeholder
+		}
+	}
+	return "", ""
+}
+
 // Fold moves the fields of a client block that say what to start into the launch, where the launcher finds them.
 func (s *Shape) Fold(server Server) Server {
 	l := proto.CloneOf(server.Launch)

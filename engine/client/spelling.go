@@ -82,6 +82,37 @@ func (s *Spelling) expands(attribute string) bool {
 	return s.Open != "" && (s.In == nil || slices.Contains(s.In, attribute))
 }
 
+// editorWords are the names that VS Code and Cursor fill in between ${ and }.
+var editorWords = []string{"workspaceFolder", "workspaceFolderBasename", "userHome", "pathSeparator"}
+
+// isWord reports whether what was read as a variable is one of the client's own words.
+func (s *Spelling) isWord(segment *schema.Segment) bool {
+	return s.Project != "" && segment.Kind == schema.Kind_ENV && slices.Contains(editorWords, segment.Value)
+}
+
+var placeholder = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$?\{((input|command|config|file|env|workspaceFolder):[^-}][^}]*|` + strings.Join(editorWords, "|") + `)\}`)
+})
+
+// Placeholder returns the first thing in some texts that only the client can fill in, such as ${input:token}, or "".
+func (s *Spelling) Placeholder(texts ...*schema.Text) string {
+	for _, text := range texts {
+		for _, segment := range text.GetSegments() {
+			if s.isWord(segment) {
+				return "${" + segment.Value + "}"
+			} else if segment.Kind != schema.Kind_LITERAL || len(s.Mangles) == 0 || !strings.Contains(segment.Value, "{") {
+				continue
+			}
+			for _, found := range placeholder().FindAllString(segment.Value, -1) {
+				if slices.ContainsFunc(s.Mangles, func(start string) bool { return strings.Contains(found, start) }) {
+					return found
+				}
+			}
+		}
+	}
+	return ""
+}
+
 // spell writes a text for the client. If the server would not get what was declared, it says what the client cannot do.
 // Literal text of a client block, where attribute is "", is the client's own business.
 func (s *Spelling) spell(text *schema.Text, attribute string, remote bool) (written, cannot string) {
@@ -95,6 +126,9 @@ func (s *Spelling) spell(text *schema.Text, attribute string, remote bool) (writ
 		case segment.Kind == schema.Kind_LITERAL:
 			b.WriteString(segment.Value)
 			mangled = mangled || slices.ContainsFunc(s.Mangles, func(start string) bool { return strings.Contains(segment.Value, start) })
+			continue
+		case attribute == "" && s.isWord(segment):
+			b.WriteString("${" + segment.Value + "}")
 			continue
 		case segment.Kind == schema.Kind_SECRET:
 			return "", "resolve secret()"

@@ -54,6 +54,9 @@ func (im *Importer) Scrub(name string, t *client.Target, server *client.Server) 
 	s := &scrubber{Importer: im, server: name, scope: t.Scope}
 	l := server.Launch
 	s.launchable = l.Transport == schema.Transport_STDIO || !slices.ContainsFunc(server.Passthrough, func(m document.Member) bool { return client.LogsIn(m.Key) && m.Value != false })
+	if field, _ := t.Shape().Unfoldable(server.Passthrough); field != "" {
+		s.launchable = false
+	}
 	// A credential that is known by its name in one place is also taken out of the others, so those come first.
 	for _, key := range slices.Sorted(maps.Keys(l.Env)) {
 		l.Env[key] = s.text("env."+key, key, Variable(key), true, l.Env[key])

@@ -261,3 +261,23 @@ func (s *Spec) NeedsProject() bool {
 	return slices.Contains(l.Names(schema.Kind_PATH), "project") || slices.ContainsFunc(slices.Concat(l.Sandbox.GetReadWrite(), l.Sandbox.GetReadOnly(), []*schema.Text{l.Cwd}), relative) ||
 		slices.ContainsFunc(s.Secrets(), func(reference string) bool { return !strings.Contains(reference, "://") })
 }
+
+// Withheld reports whether a variable opens a vault or the store, and so must never reach a server.
+func Withheld(variable string) bool {
+	// Windows ignores the case of names.
+	variable = strings.ToUpper(variable)
+	switch variable {
+	case "MCPFORM_SECRET_KEY", "BW_SESSION", "BW_PASSWORD", "BW_CLIENTID", "BW_CLIENTSECRET":
+		return true
+	}
+	product, rest, _ := strings.Cut(variable, "_")
+	if product != "BW" && product != "BWS" && product != "OP" {
+		return false
+	}
+	for _, word := range []string{"SESSION", "TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL"} {
+		if strings.Contains(rest, word) {
+			return true
+		}
+	}
+	return false
+}

@@ -26,6 +26,8 @@ type Launch struct {
 	*launcher.Spec
 	// Secrets also has the folders, and the environment that the client gave.
 	Secrets *secret.Resolver
+	// Plain says that the spec stands for an entry which its client starts without the launcher.
+	Plain bool
 	// Dir is where the server starts if it has no cwd; "" is the current folder.
 	Dir string
 	// State is mcpform's private folder.
@@ -94,16 +96,20 @@ func (l *Launch) direct(ctx context.Context) (mcp.Dial, error) {
 	}
 	started.Env = slices.DeleteFunc(slices.Clone(l.Secrets.Environ), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return secret.Withheld(name) || strings.HasPrefix(name, "MCPFORM_") || spec.Env[name] != nil
+		return launcher.Withheld(name) || strings.HasPrefix(name, "MCPFORM_") || spec.Env[name] != nil
 	})
-	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
+	declared := slices.Sorted(maps.Keys(spec.Env))
+	for _, name := range declared {
 		started.Env = append(started.Env, name+"="+r.text(name, spec.Env[name]))
 	}
 	if spec.Cwd != nil {
 		started.Dir = r.paths(spec.Cwd)[0]
 	}
+	if started.Dir != "" && spec.Env["PWD"] == nil {
+		started.Env = append(slices.DeleteFunc(started.Env, func(pair string) bool { return strings.HasPrefix(pair, "PWD=") }), "PWD="+started.Dir)
+	}
 	if spec.Sandbox != nil {
-		started.Sandbox = &process.Sandbox{ReadWrite: r.paths(spec.Sandbox.ReadWrite...), ReadOnly: r.paths(spec.Sandbox.ReadOnly...)}
+		started.Sandbox = &process.Sandbox{ReadWrite: r.paths(spec.Sandbox.ReadWrite...), ReadOnly: r.paths(spec.Sandbox.ReadOnly...), Declared: declared}
 	}
 	return func() (mcp.Transport, error) { return l.start(started) }, r.problems.Err()
 }
@@ -117,6 +123,22 @@ func (l *Launch) CheckPaths(ctx context.Context) error {
 		}
 	}
 	return r.problems.Err()
+}
+
+// Search returns the declared PATH, as a variable, and the folder that the command is looked for from.
+// It opens no secret, and reports false if it would have to, or a variable or folder is missing.
+func (l *Launch) Search(ctx context.Context) (env []string, dir string, known bool) {
+	r, spec := &resolver{Launch: l, ctx: ctx}, l.Launch
+	if (&schema.Launch{Command: spec.Env["PATH"], Cwd: spec.Cwd}).Names(schema.Kind_SECRET) != nil {
+		return nil, "", false
+	}
+	if dir = l.Dir; spec.Cwd != nil {
+		dir = r.paths(spec.Cwd)[0]
+	}
+	if path := spec.Env["PATH"]; path != nil {
+		env = []string{"PATH=" + r.text("PATH", path)}
+	}
+	return env, dir, !r.problems.Failed()
 }
 
 func (l *Launch) start(spec process.Spec) (mcp.Transport, error) {

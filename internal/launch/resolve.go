@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/disk"
+	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/engine/mask"
 	"github.com/mcpform/mcpform/internal/secret"
 	"github.com/mcpform/mcpform/schema"
@@ -41,7 +42,7 @@ func (r *resolver) text(name string, text *schema.Text) string {
 		// What a variable holds is not known, so only a plain word or path is taken for harmless.
 		unknown := s.Kind == schema.Kind_ENV && (mask.SecretName(s.Value) || mask.SecretName(name) || len(value) >= 8 && !strings.ContainsAny(value, `/\ `))
 		if b.WriteString(value); s.Kind == schema.Kind_SECRET || s.Sensitive || unknown {
-			r.Log.Hide(value)
+			r.Log.Hide(value, filepath.Clean(value)) // As a path, it is printed in its shortest form.
 		}
 	}
 	r.Log.Hide(new(mask.Masker).Credentials(mask.Text{Name: name, Value: b.String()})...)
@@ -55,7 +56,7 @@ func (r *resolver) segment(s *schema.Segment) string {
 	case schema.Kind_ENV:
 		value, set := r.Lookup(s.Value)
 		switch {
-		case secret.Withheld(s.Value):
+		case launcher.Withheld(s.Value) && !r.Plain:
 			r.problems.Fail(diag.Position{}, fmt.Sprintf("the variable %s unlocks a whole vault, and is never handed to a server", s.Value), "Use secret() for the one item that it needs.")
 		case !set && s.Fallback != nil:
 			return *s.Fallback
@@ -66,6 +67,7 @@ func (r *resolver) segment(s *schema.Segment) string {
 	case schema.Kind_SECRET:
 		value, err := r.Secrets.Resolve(r.ctx, s.Value)
 		if errors.Is(err, secret.ErrNotFound) && s.Fallback != nil {
+			r.Log.Printf("%v, so its default is used", err)
 			return *s.Fallback
 		}
 		r.problems.Add(err)

@@ -74,6 +74,9 @@ func spellings(value string) []string {
 		once := jsonEscape(value, escapeHTML)
 		forms = append(forms, once, jsonEscape(once, escapeHTML), asciiEscape(once), strings.ReplaceAll(once, "/", `\/`))
 	}
+	// Node and Python quote with whichever mark needs no escape, and otherwise with the single one.
+	unquoted := strings.ReplaceAll(jsonEscape(value, false), `\"`, `"`)
+	forms = append(forms, unquoted, strings.ReplaceAll(unquoted, "'", `\'`))
 	query := url.QueryEscape(value)
 	percent := strings.ReplaceAll(query, "+", "%20")
 	component := strings.NewReplacer("%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*").Replace(percent) // JavaScript's

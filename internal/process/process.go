@@ -45,6 +45,8 @@ type Spec struct {
 // Sandbox lists the absolute paths that a server may reach, besides what its runtime needs.
 type Sandbox struct {
 	ReadWrite, ReadOnly []string
+	// Declared names the variables that the user set for the server, which the sandbox's own do not replace.
+	Declared []string
 }
 
 // Process is a running server and all of its descendants.

@@ -44,7 +44,7 @@ func confine(spec Spec, o *orders) (*os.File, error) {
 	if err := os.WriteFile(npmrc, []byte(needs.registrySettings()), 0o600); err != nil {
 		return nil, fmt.Errorf("cannot write the sandbox's npm settings: %w", err)
 	}
-	o.env = override(o.env,
+	o.env = override(o.env, spec.Sandbox.Declared,
 		"TMPDIR="+o.temp, "TMP="+o.temp, "TEMP="+o.temp, "XDG_CACHE_HOME="+cache,
 		"npm_config_userconfig="+npmrc, "npm_config_cache="+cache+"/npm", "npm_config_update_notifier=false",
 		"UV_CACHE_DIR="+cache+"/uv", "UV_TOOL_DIR="+cache+"/uv-tools", "UV_PYTHON_INSTALL_DIR="+cache+"/uv-python",
@@ -56,7 +56,7 @@ func confine(spec Spec, o *orders) (*os.File, error) {
 
 // resolve checks the listed paths, and follows their links.
 func (s *Sandbox) resolve() (Sandbox, error) {
-	found := Sandbox{slices.Clone(s.ReadWrite), slices.Clone(s.ReadOnly)}
+	found := Sandbox{ReadWrite: slices.Clone(s.ReadWrite), ReadOnly: slices.Clone(s.ReadOnly)}
 	for _, paths := range [][]string{found.ReadWrite, found.ReadOnly} {
 		for i, path := range paths {
 			var err error
@@ -88,15 +88,20 @@ func cacheName(argv []string, reach Sandbox) string {
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
-// override sets variables, and removes their spellings in another case, which npm also reads.
-func override(env []string, entries ...string) []string {
-	return append(slices.DeleteFunc(slices.Clone(env), func(old string) bool {
-		name, _, _ := strings.Cut(old, "=")
-		return slices.ContainsFunc(entries, func(entry string) bool {
-			key, _, _ := strings.Cut(entry, "=")
+// override sets variables, but for those that are to be kept. npm ignores the case of its own.
+func override(env, keep []string, entries ...string) []string {
+	env = slices.Clone(env)
+	for _, entry := range entries {
+		key, _, _ := strings.Cut(entry, "=")
+		same := func(other string) bool {
+			name, _, _ := strings.Cut(other, "=")
 			return key == name || strings.HasPrefix(key, "npm_") && strings.EqualFold(key, name)
-		})
-	}), entries...)
+		}
+		if !slices.ContainsFunc(keep, same) {
+			env = append(slices.DeleteFunc(env, same), entry)
+		}
+	}
+	return env
 }
 
 // within reports whether path is folder, or lies under it.

@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/engine/mask"
 )
 
@@ -90,7 +91,7 @@ func (r *Resolver) environFor(v vault) []string {
 	return slices.DeleteFunc(append([]string{}, r.Environ...), func(pair string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(pair), "=")
 		own := slices.ContainsFunc(v.own, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-		return slices.Contains(v.dropped, name) || Withheld(name) && !own
+		return slices.Contains(v.dropped, name) || launcher.Withheld(name) && !own
 	})
 }
 
@@ -115,7 +116,7 @@ func (r *Resolver) fitToShow(stderr, stdout string) string {
 	var m mask.Masker
 	m.Secret(strings.TrimSpace(stdout))
 	for _, pair := range r.Environ {
-		if name, value, _ := strings.Cut(pair, "="); Withheld(name) {
+		if name, value, _ := strings.Cut(pair, "="); launcher.Withheld(name) {
 			m.Secret(value)
 		}
 	}

@@ -49,23 +49,3 @@ func (r *Resolver) Resolve(ctx context.Context, reference string) (value string,
 	}
 	return value, nil
 }
-
-// Withheld reports whether a variable opens a vault or the store, and so must never reach a server.
-func Withheld(variable string) bool {
-	// Windows ignores the case of names.
-	variable = strings.ToUpper(variable)
-	switch variable {
-	case keyVariable, "BW_SESSION", "BW_PASSWORD", "BW_CLIENTID", "BW_CLIENTSECRET":
-		return true
-	}
-	product, rest, _ := strings.Cut(variable, "_")
-	if product != "BW" && product != "BWS" && product != "OP" {
-		return false
-	}
-	for _, word := range []string{"SESSION", "TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL"} {
-		if strings.Contains(rest, word) {
-			return true
-		}
-	}
-	return false
-}

@@ -180,16 +180,3 @@ func TestFiles(t *testing.T) {
 	set(t, r.Store, "shop", "file", "hush")
 	resolves(t, r, "file", "hush")
 }
-
-func TestWithheld(t *testing.T) {
-	for want, names := range map[bool]string{
-		true:  "BW_SESSION bw_session BW_PASSWORD BW_CLIENTID BW_CLIENTSECRET BWS_ACCESS_TOKEN OP_SESSION_me OP_CONNECT_TOKEN OP_SERVICE_ACCOUNT_TOKEN MCPFORM_SECRET_KEY",
-		false: "PATH OPENAI_API_KEY OP_ACCOUNT GITHUB_TOKEN MCPFORM_KEYRING",
-	} {
-		for name := range strings.FieldsSeq(names) {
-			if Withheld(name) != want {
-				t.Errorf("Withheld(%s) is %t", name, !want)
-			}
-		}
-	}
-}

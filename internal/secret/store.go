@@ -67,7 +67,11 @@ func (s *Store) Get(repository, name string) (value string, item Item, err error
 			return string(c.entries[i].Value), c.entries[i].item(), nil
 		}
 	}
-	return "", Item{}, c.missing(repository, name, fmt.Sprintf("Set it with `mcpform secret set %s`.", name))
+	command := "mcpform secret set " + name
+	if repository == "" {
+		command += " --global"
+	}
+	return "", Item{}, c.missing(repository, name, "Set it with `"+command+"`.")
 }
 
 // Set stores a value, and reports whether it replaced one. It sets the item's times itself.

@@ -36,6 +36,8 @@ type Endpoint struct {
 	// spec is nil for an entry that is invalid. launched says that the entry starts the launcher.
 	spec     *launcher.Spec
 	launched bool
+	// beyond names what the entry has that only its client can fill in.
+	beyond string
 }
 
 func (e *Endpoint) loads() bool {
@@ -44,8 +46,12 @@ func (e *Endpoint) loads() bool {
 
 func (e *Endpoint) launch() (*launch.Launch, error) {
 	w := e.workspace
-	l, _, err := w.launch(e.spec, append(os.Environ(), launcher.StartVariable+"="+w.engine.Dir))
-	if !e.launched && !w.engine.Global {
+	environ, needs := append(os.Environ(), launcher.StartVariable+"="+w.engine.Dir), e.spec.Needs()
+	l, _, err := w.launch(e.spec, slices.DeleteFunc(environ, func(pair string) bool {
+		name, value, _ := strings.Cut(pair, "=")
+		return e.launched && lacks(name, value) && slices.Contains(needs, name)
+	}))
+	if l.Plain = !e.launched; l.Plain && !w.engine.Global {
 		l.Secrets.Project, err = w.engine.Dir, nil
 	}
 	// Most clients start a server in the folder that they were started in, which is usually the project's.
@@ -59,6 +65,10 @@ func (e *Endpoint) launch() (*launch.Launch, error) {
 func (e *Endpoint) Open(ctx context.Context) (dial mcp.Dial, log *logfile.Log, err error) {
 	if e.spec == nil {
 		return nil, logfile.Discard(), fmt.Errorf("server %q is not valid: %s", e.Name, e.Reason)
+	}
+	if e.beyond != "" {
+		return nil, logfile.Discard(), diag.New(fmt.Sprintf("its entry has %s, which only its client can fill in", e.beyond),
+			"It may well work there. To try it here, declare those values with secret() or env().")
 	}
 	l, err := e.launch()
 	if l.Log = e.workspace.openLog(e.spec); err == nil {
@@ -121,7 +131,7 @@ func (w *Workspace) endpoints(listings []*engine.Listing) []*Endpoint {
 			if err := e.read(l); err != nil {
 				e.State, e.Reason, e.spec = client.Invalid, err.Error(), nil
 			} else {
-				key = append(key, e.spec.Canonical())
+				key = append(key, e.spec.Canonical(), e.beyond)
 			}
 		}
 		id := document.Compact(key)
@@ -151,6 +161,9 @@ func (e *Endpoint) read(l *engine.Listing) (err error) {
 	}
 	if cwd, ok := entry.Get(shape.Cwd).(string); ok && shape.Cwd != "" {
 		server.Launch.Cwd = shape.Spelling.Parse(cwd, "cwd", true)
+	}
+	if e.beyond = shape.Spelling.Placeholder(server.Launch.Texts()...); entry.Get("envFile") != nil && shape.Spelling.Project != "" {
+		e.beyond = "an envFile"
 	}
 	e.spec = &launcher.Spec{Name: l.Name, Scope: l.Scope, Launch: server.Launch, Tools: server.Tools}
 	return nil

@@ -116,12 +116,12 @@ func (d *doctor) examine(e *Endpoint) {
 				d.waiting[c] = append(d.waiting[c], e.Name)
 			}
 			// Under the launcher, both it and the server's own program have to be found.
-			programs := []string{listing.Source.Program(listing.Value)}
-			if program, plain := e.spec.Launch.Command.Plain(); e.launched && plain && (e.spec.Launch.Cwd == nil || !strings.ContainsAny(program, `/\`)) {
-				programs = append(programs, program)
+			own, plain := e.spec.Launch.Command.Plain()
+			if program := listing.Source.Program(listing.Value); program != "" && e.launched {
+				d.examineProgram(e, c, program, nil, l.Dir)
 			}
-			for _, program := range slices.DeleteFunc(programs, func(p string) bool { return p == "" }) {
-				d.examineProgram(e, l, c, program)
+			if path, dir, known := l.Search(context.Background()); known && plain && own != "" && e.beyond == "" {
+				d.examineProgram(e, c, own, path, dir)
 			}
 		}
 	}
@@ -139,11 +139,11 @@ func (d *doctor) examine(e *Endpoint) {
 // desktopPath is about all that a program has on PATH when it is started from the desktop, and not from a shell.
 const desktopPath = "PATH=/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 
-func (d *doctor) examineProgram(e *Endpoint, l *launch.Launch, c *client.Client, program string) {
-	found, err := process.Find(program, os.Environ(), l.Dir)
+func (d *doctor) examineProgram(e *Endpoint, c *client.Client, program string, declared []string, dir string) {
+	found, err := process.Find(program, append(os.Environ(), declared...), dir)
 	if err != nil {
 		d.find("command", e.Name, program+" is not installed, or not on PATH", err.Error())
-	} else if _, err := process.Find(program, []string{desktopPath}, l.Dir); err != nil && c.Desktop && runtime.GOOS != "windows" {
+	} else if _, err := process.Find(program, append([]string{desktopPath}, declared...), dir); err != nil && c.Desktop && runtime.GOOS != "windows" {
 		d.find("command", e.Name, fmt.Sprintf("%s is on your shell's PATH, which %s does not have", program, c.Title),
 			fmt.Sprintf("Declare it by its whole path, %s, or link it into /usr/local/bin.", found))
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -36,12 +37,23 @@ func maskJSON(value json.RawMessage, mask func(string) string) json.RawMessage {
 		if holdsBinary(decoder) {
 			hide = func(text string) string { return maskBase64(text, mask) }
 		}
-		if hidden := hide(text); hidden != text {
+		if hidden := hide(text); hidden != text && !isProtocol(decoder, text) {
 			end := int(decoder.InputOffset())
 			masked, _ = jsontext.AppendQuote(append(masked, value[copied:end-len(raw)]...), hidden) // What is not Unicode becomes U+FFFD.
 			copied = end
 		}
 	}
+}
+
+// isProtocol reports whether the text just read is one of the protocol's own keys or types, which a short secret may be part of.
+func isProtocol(decoder *jsontext.Decoder, text string) bool {
+	kind, read := decoder.StackIndex(decoder.StackDepth())
+	if kind != '{' || read%2 == 0 && decoder.StackPointer().LastToken() != "type" {
+		return false
+	}
+	return slices.Contains(strings.Fields(`content contents structuredContent isError type text image audio resource resource_link data blob mimeType
+		tools prompts resources resourceTemplates name title description uri uriTemplate arguments inputSchema outputSchema
+		properties required items object array string number integer boolean null`), text)
 }
 
 // holdsBinary reports whether the value just read is where a result has an image, a sound or a blob.

@@ -28,9 +28,8 @@ func Run(ctx context.Context, options Options, args []string, client mcp.Transpo
 	if err != nil {
 		return err
 	}
-	// A client that is asked for a variable by name, and lacks it, gives nothing or the request itself.
 	for _, name := range spec.Needs() {
-		if value, set := os.LookupEnv(name); set && (value == "" || value == "${env:"+name+"}") {
+		if lacks(name, os.Getenv(name)) {
 			_ = os.Unsetenv(name)
 		}
 	}
@@ -56,6 +55,9 @@ func Run(ctx context.Context, options Options, args []string, client mcp.Transpo
 	}
 	return diags.Err()
 }
+
+// lacks reports whether a value is what a client gives for a variable that it is asked for and does not have.
+func lacks(name, value string) bool { return value == "" || value == "${env:"+name+"}" }
 
 // launch puts a spec in its setting, and returns the workspace that it runs in. It has
 // no log yet. Both are returned even with an error, so that it can be logged.

@@ -24,6 +24,34 @@ type Secret struct {
 	Clients []string `json:"clients"`
 }
 
+// use is a secret as servers ask for it. Those of the global configuration see no repository's secrets.
+type use struct {
+	name       string
+	globalOnly bool
+}
+
+type uses map[use]*Secret
+
+// take returns the servers that get an item, and leaves them out from then on.
+func (u uses) take(item secret.Item) *Secret {
+	s := &Secret{Name: item.Name, Type: item.Type, Source: "repository", Updated: item.Updated, Servers: []string{}, Clients: []string{}}
+	keys := []use{{item.Name, false}}
+	if item.Repository == "" {
+		s.Source, keys = "global", append(keys, use{item.Name, true})
+	}
+	for _, key := range keys {
+		if by := u[key]; by != nil {
+			s.add(by.Servers, by.Clients)
+			delete(u, key)
+		}
+	}
+	return s
+}
+
+func (s *Secret) add(servers, clients []string) {
+	s.Servers, s.Clients = append(s.Servers[:0], sortedSet(append(s.Servers, servers...))...), append(s.Clients[:0], sortedSet(append(s.Clients, clients...))...)
+}
+
 // repository is what this workspace's secrets belong to: "" for the global ones.
 func (w *Workspace) repository() string {
 	if w.engine.Global {
@@ -33,45 +61,34 @@ func (w *Workspace) repository() string {
 }
 
 // uses returns the secrets that are declared here or are in the clients' files, as far as those can be read.
-func (w *Workspace) uses() map[string]*Secret {
-	uses := map[string]*Secret{}
-	use := func(server string, launch *schema.Launch, clients []string) {
+func (w *Workspace) uses() uses {
+	found := uses{}
+	note := func(server string, launch *schema.Launch, clients []string, globalOnly bool) {
 		for _, name := range launch.Names(schema.Kind_SECRET) {
-			if uses[name] == nil {
-				uses[name] = &Secret{}
+			key := use{name, globalOnly}
+			if found[key] == nil {
+				found[key] = &Secret{}
 			}
-			s := uses[name]
-			s.Servers, s.Clients = sortedSet(append(s.Servers, server)), sortedSet(append(s.Clients, clients...))
+			found[key].add([]string{server}, clients)
 		}
 	}
 	if _, desired, _ := w.load(Request{}, true); desired != nil {
 		for _, server := range desired.Servers {
-			use(server.Name, server.Launch, nil)
+			note(server.Name, server.Launch, nil, w.engine.Global)
 		}
 	}
 	if endpoints, err := w.Endpoints(Request{}, nil, nil); err == nil {
 		for _, e := range endpoints {
 			if e.spec != nil {
-				use(e.Name, e.spec.Launch, e.Clients)
+				note(e.Name, e.spec.Launch, e.Clients, e.spec.Scope != schema.Project && e.spec.Config == "")
 			}
 		}
 	}
-	return uses
+	return found
 }
 
 func sortedSet(names []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
-}
-
-func describeSecret(item secret.Item, use *Secret) *Secret {
-	s := &Secret{Name: item.Name, Type: item.Type, Source: "repository", Updated: item.Updated, Servers: []string{}, Clients: []string{}}
-	if item.Repository == "" {
-		s.Source = "global"
-	}
-	if use != nil {
-		s.Servers, s.Clients = append(s.Servers, use.Servers...), append(s.Clients, use.Clients...)
-	}
-	return s
 }
 
 // Secrets lists this repository's secrets, the global ones, and those that servers use and the store lacks.
@@ -85,13 +102,12 @@ func (w *Workspace) Secrets() ([]*Secret, error) {
 	uses, list, repository := w.uses(), []*Secret{}, w.repository()
 	for _, item := range items {
 		if item.Repository == "" || secret.Same(item.Repository, repository) {
-			list = append(list, describeSecret(item, uses[item.Name]))
-			delete(uses, item.Name)
+			list = append(list, uses.take(item))
 		}
 	}
-	for name, use := range uses {
-		s := describeSecret(secret.Item{Name: name}, use)
-		if s.Source, _ = launcher.Source(name); s.Source == "store" {
+	for key := range uses {
+		s := uses.take(secret.Item{Name: key.name})
+		if s.Source, _ = launcher.Source(key.name); s.Source == "store" {
 			s.Source = "missing"
 		}
 		list = append(list, s)
@@ -125,7 +141,7 @@ func (w *Workspace) SetSecret(name, kind, value string) (*Secret, error) {
 	if w.engine.Global {
 		here = w.at(find(w.engine.Start))
 	}
-	return describeSecret(item, here.uses()[name]), err
+	return here.uses().take(item), err
 }
 
 // GetSecret returns the value that secret(name) has here.
@@ -145,5 +161,5 @@ func (w *Workspace) RemoveSecret(name string) (*Secret, error) {
 	if err := w.store().Remove(w.repository(), name); err != nil {
 		return nil, err
 	}
-	return describeSecret(secret.Item{Name: name, Repository: w.repository()}, w.uses()[name]), nil
+	return w.uses().take(secret.Item{Name: name, Repository: w.repository()}), nil
 }
