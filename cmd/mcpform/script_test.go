@@ -17,7 +17,7 @@ import (
 // TestScript runs the end-to-end scripts in testdata/script; `-run TestScript/NAME` picks one.
 //
 // A script starts in $WORK/project, a git checkout with no commits. HOME is $WORK/home, and PATH holds
-// $WORK/bin, mcpform and git. Names of the archive's files are relative to $WORK. $SAMPLES and $EXAMPLES
+// $WORK/bin, mcpform, git and the system's tools. Names of the archive's files are relative to $WORK. $SAMPLES and $EXAMPLES
 // are this repository's testdata/samples and examples.
 func TestScript(t *testing.T) {
 	testscript.Run(t, testscript.Params{
@@ -82,7 +82,7 @@ func setupScript(env *testscript.Env) error {
 	env.Setenv("HOME", home)
 	env.Setenv("MCPFORM_KEYRING", "off")
 	env.Setenv("USERPROFILE", home)
-	env.Setenv("PATH", strings.Join([]string{bin, binDir, filepath.Dir(git)}, string(os.PathListSeparator)))
+	env.Setenv("PATH", strings.Join([]string{bin, binDir, filepath.Dir(git), "/usr/bin", "/bin"}, string(os.PathListSeparator)))
 	env.Setenv("GIT_CONFIG_GLOBAL", filepath.Join(work, ".gitconfig"))
 	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	env.Setenv("SAMPLES", filepath.Join(repoRoot, "testdata", "samples"))
