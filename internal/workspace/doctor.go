@@ -109,6 +109,8 @@ func (d *doctor) examine(e *Endpoint) {
 	l, err := e.launch()
 	l.Log = logfile.Discard()
 	d.findError("entry", e.Name, cmp.Or(err, l.CheckPaths(context.Background())))
+	own, plain := e.spec.Launch.Command.Plain()
+	path, dir, known := l.Search(context.Background())
 	for _, listing := range e.listings {
 		for _, name := range listing.Clients {
 			c := d.engine.Clients.Find(name)
@@ -116,11 +118,10 @@ func (d *doctor) examine(e *Endpoint) {
 				d.waiting[c] = append(d.waiting[c], e.Name)
 			}
 			// Under the launcher, both it and the server's own program have to be found.
-			own, plain := e.spec.Launch.Command.Plain()
 			if program := listing.Source.Program(listing.Value); program != "" && e.launched {
 				d.examineProgram(e, c, program, nil, l.Dir)
 			}
-			if path, dir, known := l.Search(context.Background()); known && plain && own != "" && e.beyond == "" {
+			if known && plain && own != "" && e.beyond == "" {
 				d.examineProgram(e, c, own, path, dir)
 			}
 		}

@@ -30,7 +30,9 @@ type use struct {
 	globalOnly bool
 }
 
-type uses map[use]*Secret
+type users struct{ servers, clients []string }
+
+type uses map[use]users
 
 // take returns the servers that get an item, and leaves them out from then on.
 func (u uses) take(item secret.Item) *Secret {
@@ -39,17 +41,13 @@ func (u uses) take(item secret.Item) *Secret {
 	if item.Repository == "" {
 		s.Source, keys = "global", append(keys, use{item.Name, true})
 	}
+	var servers, clients []string
 	for _, key := range keys {
-		if by := u[key]; by != nil {
-			s.add(by.Servers, by.Clients)
-			delete(u, key)
-		}
+		servers, clients = append(servers, u[key].servers...), append(clients, u[key].clients...)
+		delete(u, key)
 	}
+	s.Servers, s.Clients = append(s.Servers, sortedSet(servers)...), append(s.Clients, sortedSet(clients)...)
 	return s
-}
-
-func (s *Secret) add(servers, clients []string) {
-	s.Servers, s.Clients = append(s.Servers[:0], sortedSet(append(s.Servers, servers...))...), append(s.Clients[:0], sortedSet(append(s.Clients, clients...))...)
 }
 
 // repository is what this workspace's secrets belong to: "" for the global ones.
@@ -66,10 +64,7 @@ func (w *Workspace) uses() uses {
 	note := func(server string, launch *schema.Launch, clients []string, globalOnly bool) {
 		for _, name := range launch.Names(schema.Kind_SECRET) {
 			key := use{name, globalOnly}
-			if found[key] == nil {
-				found[key] = &Secret{}
-			}
-			found[key].add([]string{server}, clients)
+			found[key] = users{append(found[key].servers, server), append(found[key].clients, clients...)}
 		}
 	}
 	if _, desired, _ := w.load(Request{}, true); desired != nil {
