@@ -18,8 +18,14 @@ import (
 // encode returns a server's entry as each reader of a target would have it: in their own forms if all
 // of them can express it, and otherwise through the launcher, with the reason for that.
 func (l *loader) encode(server *config.Server, t *client.Target, readers []string) (entries []client.Entry, why string) {
+	launch, forbidden := server.Launch, server.Launcher != nil && !*server.Launcher
+	if launch.Container != nil && forbidden {
+		launch = l.dockerRun(server)
+	} else if launch.Container != nil {
+		why = "no client removes the container when it is done"
+	}
 	declared := func(name string) client.Server {
-		return client.Server{Launch: server.Launch, Tools: server.Tools, Timeout: server.Timeout, Passthrough: server.Passthrough[name]}
+		return client.Server{Launch: launch, Tools: server.Tools, Timeout: server.Timeout, Passthrough: server.Passthrough[name]}
 	}
 	if server.Launcher != nil && *server.Launcher {
 		why = "launcher = true"
@@ -32,7 +38,7 @@ func (l *loader) encode(server *config.Server, t *client.Target, readers []strin
 			why = r.Client.Title + " cannot " + entry.Gaps[0].Cannot
 		}
 	}
-	if why == "" || server.Launcher != nil && !*server.Launcher {
+	if why == "" || forbidden {
 		return entries, ""
 	}
 	for i, name := range readers {

@@ -849,7 +849,11 @@ type Launch struct {
 	Sandbox     *Sandbox `protobuf:"bytes,8,opt,name=sandbox,proto3" json:"sandbox,omitempty"`
 	MaxRestarts *uint32  `protobuf:"varint,9,opt,name=max_restarts,json=maxRestarts,proto3,oneof" json:"max_restarts,omitempty"`
 	// Bytes, over the whole tree of processes.
-	Memory        uint64 `protobuf:"varint,10,opt,name=memory,proto3" json:"memory,omitempty"`
+	Memory uint64 `protobuf:"varint,10,opt,name=memory,proto3" json:"memory,omitempty"`
+	// With a container there is no command: args and env are those of the image's program.
+	Container *Container `protobuf:"bytes,11,opt,name=container,proto3" json:"container,omitempty"`
+	// What apply has to keep running, so that the URL answers.
+	Service       *Launch `protobuf:"bytes,12,opt,name=service,proto3" json:"service,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -954,6 +958,128 @@ func (x *Launch) GetMemory() uint64 {
 	return 0
 }
 
+func (x *Launch) GetContainer() *Container {
+	if x != nil {
+		return x.Container
+	}
+	return nil
+}
+
+func (x *Launch) GetService() *Launch {
+	if x != nil {
+		return x.Service
+	}
+	return nil
+}
+
+// Container is an image, and how to run it.
+type Container struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Image string                 `protobuf:"bytes,1,opt,name=image,proto3" json:"image,omitempty"`
+	// In the order of the docker provider's attributes. A list takes one for each item.
+	Settings      []*Setting `protobuf:"bytes,2,rep,name=settings,proto3" json:"settings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Container) Reset() {
+	*x = Container{}
+	mi := &file_provider_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Container) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Container) ProtoMessage() {}
+
+func (x *Container) ProtoReflect() protoreflect.Message {
+	mi := &file_provider_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Container.ProtoReflect.Descriptor instead.
+func (*Container) Descriptor() ([]byte, []int) {
+	return file_provider_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Container) GetImage() string {
+	if x != nil {
+		return x.Image
+	}
+	return ""
+}
+
+func (x *Container) GetSettings() []*Setting {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+// Setting is one value of a container.
+type Setting struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The docker provider's attribute, as NAME or BLOCK.NAME.
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Value         *Text  `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Setting) Reset() {
+	*x = Setting{}
+	mi := &file_provider_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Setting) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Setting) ProtoMessage() {}
+
+func (x *Setting) ProtoReflect() protoreflect.Message {
+	mi := &file_provider_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Setting.ProtoReflect.Descriptor instead.
+func (*Setting) Descriptor() ([]byte, []int) {
+	return file_provider_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Setting) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Setting) GetValue() *Text {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
 // Sandbox confines a program to some paths, besides what its runtime needs.
 type Sandbox struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -965,7 +1091,7 @@ type Sandbox struct {
 
 func (x *Sandbox) Reset() {
 	*x = Sandbox{}
-	mi := &file_provider_proto_msgTypes[12]
+	mi := &file_provider_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -977,7 +1103,7 @@ func (x *Sandbox) String() string {
 func (*Sandbox) ProtoMessage() {}
 
 func (x *Sandbox) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[12]
+	mi := &file_provider_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -990,7 +1116,7 @@ func (x *Sandbox) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sandbox.ProtoReflect.Descriptor instead.
 func (*Sandbox) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{12}
+	return file_provider_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Sandbox) GetReadWrite() []*Text {
@@ -1021,7 +1147,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_provider_proto_msgTypes[13]
+	mi := &file_provider_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1033,7 +1159,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[13]
+	mi := &file_provider_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1046,7 +1172,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{13}
+	return file_provider_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Problem) GetAttribute() string {
@@ -1123,7 +1249,7 @@ const file_provider_proto_rawDesc = "" +
 	"\t_fallback\"e\n" +
 	"\x06Result\x12*\n" +
 	"\x06launch\x18\x01 \x01(\v2\x12.mcpform.v1.LaunchR\x06launch\x12/\n" +
-	"\bproblems\x18\x02 \x03(\v2\x13.mcpform.v1.ProblemR\bproblems\"\xd9\x04\n" +
+	"\bproblems\x18\x02 \x03(\v2\x13.mcpform.v1.ProblemR\bproblems\"\xbc\x05\n" +
 	"\x06Launch\x123\n" +
 	"\ttransport\x18\x01 \x01(\x0e2\x15.mcpform.v1.TransportR\ttransport\x12*\n" +
 	"\acommand\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\acommand\x12$\n" +
@@ -1135,14 +1261,22 @@ const file_provider_proto_rawDesc = "" +
 	"\asandbox\x18\b \x01(\v2\x13.mcpform.v1.SandboxR\asandbox\x12&\n" +
 	"\fmax_restarts\x18\t \x01(\rH\x00R\vmaxRestarts\x88\x01\x01\x12\x16\n" +
 	"\x06memory\x18\n" +
-	" \x01(\x04R\x06memory\x1aH\n" +
+	" \x01(\x04R\x06memory\x123\n" +
+	"\tcontainer\x18\v \x01(\v2\x15.mcpform.v1.ContainerR\tcontainer\x12,\n" +
+	"\aservice\x18\f \x01(\v2\x12.mcpform.v1.LaunchR\aservice\x1aH\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
 	"\x05value\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x05value:\x028\x01\x1aL\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
 	"\x05value\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x05value:\x028\x01B\x0f\n" +
-	"\r_max_restarts\"i\n" +
+	"\r_max_restarts\"R\n" +
+	"\tContainer\x12\x14\n" +
+	"\x05image\x18\x01 \x01(\tR\x05image\x12/\n" +
+	"\bsettings\x18\x02 \x03(\v2\x13.mcpform.v1.SettingR\bsettings\"E\n" +
+	"\aSetting\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12&\n" +
+	"\x05value\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x05value\"i\n" +
 	"\aSandbox\x12/\n" +
 	"\n" +
 	"read_write\x18\x01 \x03(\v2\x10.mcpform.v1.TextR\treadWrite\x12-\n" +
@@ -1187,7 +1321,7 @@ func file_provider_proto_rawDescGZIP() []byte {
 }
 
 var file_provider_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_provider_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_provider_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_provider_proto_goTypes = []any{
 	(Type)(0),                // 0: mcpform.v1.Type
 	(Kind)(0),                // 1: mcpform.v1.Kind
@@ -1204,11 +1338,13 @@ var file_provider_proto_goTypes = []any{
 	(*Segment)(nil),          // 12: mcpform.v1.Segment
 	(*Result)(nil),           // 13: mcpform.v1.Result
 	(*Launch)(nil),           // 14: mcpform.v1.Launch
-	(*Sandbox)(nil),          // 15: mcpform.v1.Sandbox
-	(*Problem)(nil),          // 16: mcpform.v1.Problem
-	nil,                      // 17: mcpform.v1.Value.MapEntry
-	nil,                      // 18: mcpform.v1.Launch.EnvEntry
-	nil,                      // 19: mcpform.v1.Launch.HeadersEntry
+	(*Container)(nil),        // 15: mcpform.v1.Container
+	(*Setting)(nil),          // 16: mcpform.v1.Setting
+	(*Sandbox)(nil),          // 17: mcpform.v1.Sandbox
+	(*Problem)(nil),          // 18: mcpform.v1.Problem
+	nil,                      // 19: mcpform.v1.Value.MapEntry
+	nil,                      // 20: mcpform.v1.Launch.EnvEntry
+	nil,                      // 21: mcpform.v1.Launch.HeadersEntry
 }
 var file_provider_proto_depIdxs = []int32{
 	7,  // 0: mcpform.v1.DescribeResponse.providers:type_name -> mcpform.v1.Provider
@@ -1220,34 +1356,38 @@ var file_provider_proto_depIdxs = []int32{
 	10, // 6: mcpform.v1.Server.values:type_name -> mcpform.v1.Value
 	11, // 7: mcpform.v1.Value.text:type_name -> mcpform.v1.Text
 	11, // 8: mcpform.v1.Value.list:type_name -> mcpform.v1.Text
-	17, // 9: mcpform.v1.Value.map:type_name -> mcpform.v1.Value.MapEntry
+	19, // 9: mcpform.v1.Value.map:type_name -> mcpform.v1.Value.MapEntry
 	10, // 10: mcpform.v1.Value.block:type_name -> mcpform.v1.Value
 	12, // 11: mcpform.v1.Text.segments:type_name -> mcpform.v1.Segment
 	1,  // 12: mcpform.v1.Segment.kind:type_name -> mcpform.v1.Kind
 	14, // 13: mcpform.v1.Result.launch:type_name -> mcpform.v1.Launch
-	16, // 14: mcpform.v1.Result.problems:type_name -> mcpform.v1.Problem
+	18, // 14: mcpform.v1.Result.problems:type_name -> mcpform.v1.Problem
 	2,  // 15: mcpform.v1.Launch.transport:type_name -> mcpform.v1.Transport
 	11, // 16: mcpform.v1.Launch.command:type_name -> mcpform.v1.Text
 	11, // 17: mcpform.v1.Launch.args:type_name -> mcpform.v1.Text
-	18, // 18: mcpform.v1.Launch.env:type_name -> mcpform.v1.Launch.EnvEntry
+	20, // 18: mcpform.v1.Launch.env:type_name -> mcpform.v1.Launch.EnvEntry
 	11, // 19: mcpform.v1.Launch.cwd:type_name -> mcpform.v1.Text
 	11, // 20: mcpform.v1.Launch.url:type_name -> mcpform.v1.Text
-	19, // 21: mcpform.v1.Launch.headers:type_name -> mcpform.v1.Launch.HeadersEntry
-	15, // 22: mcpform.v1.Launch.sandbox:type_name -> mcpform.v1.Sandbox
-	11, // 23: mcpform.v1.Sandbox.read_write:type_name -> mcpform.v1.Text
-	11, // 24: mcpform.v1.Sandbox.read_only:type_name -> mcpform.v1.Text
-	11, // 25: mcpform.v1.Value.MapEntry.value:type_name -> mcpform.v1.Text
-	11, // 26: mcpform.v1.Launch.EnvEntry.value:type_name -> mcpform.v1.Text
-	11, // 27: mcpform.v1.Launch.HeadersEntry.value:type_name -> mcpform.v1.Text
-	3,  // 28: mcpform.v1.Plugin.Describe:input_type -> mcpform.v1.DescribeRequest
-	5,  // 29: mcpform.v1.Plugin.Render:input_type -> mcpform.v1.RenderRequest
-	4,  // 30: mcpform.v1.Plugin.Describe:output_type -> mcpform.v1.DescribeResponse
-	6,  // 31: mcpform.v1.Plugin.Render:output_type -> mcpform.v1.RenderResponse
-	30, // [30:32] is the sub-list for method output_type
-	28, // [28:30] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	21, // 21: mcpform.v1.Launch.headers:type_name -> mcpform.v1.Launch.HeadersEntry
+	17, // 22: mcpform.v1.Launch.sandbox:type_name -> mcpform.v1.Sandbox
+	15, // 23: mcpform.v1.Launch.container:type_name -> mcpform.v1.Container
+	14, // 24: mcpform.v1.Launch.service:type_name -> mcpform.v1.Launch
+	16, // 25: mcpform.v1.Container.settings:type_name -> mcpform.v1.Setting
+	11, // 26: mcpform.v1.Setting.value:type_name -> mcpform.v1.Text
+	11, // 27: mcpform.v1.Sandbox.read_write:type_name -> mcpform.v1.Text
+	11, // 28: mcpform.v1.Sandbox.read_only:type_name -> mcpform.v1.Text
+	11, // 29: mcpform.v1.Value.MapEntry.value:type_name -> mcpform.v1.Text
+	11, // 30: mcpform.v1.Launch.EnvEntry.value:type_name -> mcpform.v1.Text
+	11, // 31: mcpform.v1.Launch.HeadersEntry.value:type_name -> mcpform.v1.Text
+	3,  // 32: mcpform.v1.Plugin.Describe:input_type -> mcpform.v1.DescribeRequest
+	5,  // 33: mcpform.v1.Plugin.Render:input_type -> mcpform.v1.RenderRequest
+	4,  // 34: mcpform.v1.Plugin.Describe:output_type -> mcpform.v1.DescribeResponse
+	6,  // 35: mcpform.v1.Plugin.Render:output_type -> mcpform.v1.RenderResponse
+	34, // [34:36] is the sub-list for method output_type
+	32, // [32:34] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_provider_proto_init() }
@@ -1263,7 +1403,7 @@ func file_provider_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_provider_proto_rawDesc), len(file_provider_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   17,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

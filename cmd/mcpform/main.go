@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 
 	"github.com/mcpform/mcpform/internal/process"
+	"github.com/mcpform/mcpform/providers/docker"
 	"github.com/mcpform/mcpform/providers/http"
 	"github.com/mcpform/mcpform/providers/sdk"
 	"github.com/mcpform/mcpform/providers/stdio"
@@ -22,7 +23,7 @@ func main() {
 	process.Helper()
 	if len(os.Args) == 2 && os.Args[1] == providersArgument {
 		deferCollection()
-		sdk.Serve(stdio.Provider{}, http.Provider{})
+		sdk.Serve(stdio.Provider{}, http.Provider{}, docker.Provider{})
 		return
 	}
 	os.Exit(run(os.Args[1:]))

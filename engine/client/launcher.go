@@ -90,6 +90,9 @@ func (s *Shape) Fold(server Server) Server {
 			return leaf
 		}).(document.Object), l)
 	}
+	if l.Command != nil || l.Url != nil {
+		l.Container = nil
+	}
 	if l.Transport == stdio {
 		l.Url, l.Headers = nil, nil
 	} else {

@@ -124,10 +124,15 @@ func (p *process) render(servers []*schema.Server) ([]*schema.Result, error) {
 }
 
 func complete(l *schema.Launch) bool {
-	if l.GetTransport() == schema.Transport_STDIO {
-		return l.GetCommand() != nil
+	for _, setting := range slices.Concat(l.GetContainer().GetSettings(), l.GetService().GetContainer().GetSettings()) {
+		if schema.SettingIndex(setting.Name) < 0 {
+			return false
+		}
 	}
-	return l.Url != nil && schema.Transport_name[int32(l.Transport)] != ""
+	if l.GetTransport() == schema.Transport_STDIO {
+		return (l.GetCommand() != nil) != (l.GetContainer() != nil)
+	}
+	return l.Url != nil && l.Container == nil && (l.Service == nil || l.Service.Container != nil) && schema.Transport_name[int32(l.Transport)] != ""
 }
 
 func (p *process) callFailure(ctx context.Context, err error) error {

@@ -20,7 +20,15 @@ import (
 	"github.com/mcpform/mcpform/schema"
 )
 
-const format = 1
+// An entry has the lowest format that can hold it, so that teammates upgrade only when they have to.
+const (
+	firstFormat = 1
+	// format 2 adds containers.
+	format = 2
+)
+
+// settingFlag starts the flag of each of a container's settings.
+const settingFlag = "container-"
 
 // Prefixes of the entry's variables. Values of the server's environment and headers always travel in them,
 // and so does any other text that is sensitive, since the arguments of a process are public.
@@ -86,7 +94,7 @@ func (s *Spec) Encode() (args []*schema.Text, env map[string]*schema.Text) {
 	}
 	l := s.Launch
 	plain(true, "run", "")
-	plain(true, "--format=", format)
+	plain(true, "--format=", s.format())
 	plain(true, "--name=", s.Name)
 	plain(true, "--scope=", s.Scope)
 	plain(s.Config != "", "--config=", s.Config)
@@ -103,6 +111,10 @@ func (s *Spec) Encode() (args []*schema.Text, env map[string]*schema.Text) {
 	for _, tool := range s.Tools {
 		plain(true, "--tool=", tool)
 	}
+	plain(l.Container != nil, "--image=", l.Container.GetImage())
+	for _, setting := range l.Container.GetSettings() {
+		add("--"+settingFlag+schema.SettingKinds[schema.SettingIndex(setting.Name)].Flag+"=", setting.Value)
+	}
 	for _, name := range slices.Sorted(maps.Keys(l.Env)) {
 		plain(true, "--env=", name)
 		carry(EnvPrefix+name, l.Env[name])
@@ -111,7 +123,10 @@ func (s *Spec) Encode() (args []*schema.Text, env map[string]*schema.Text) {
 		plain(true, "--header=", name)
 		carry(HeaderVariable(name), l.Headers[name])
 	}
-	if l.Transport == schema.Transport_STDIO {
+	if l.Container != nil {
+		plain(len(l.Args) > 0, "--", "")
+		add("", l.Args...)
+	} else if l.Transport == schema.Transport_STDIO {
 		plain(true, "--", "")
 		add("", l.Command)
 		add("", l.Args...)
@@ -120,6 +135,13 @@ func (s *Spec) Encode() (args []*schema.Text, env map[string]*schema.Text) {
 		add("--url=", l.Url)
 	}
 	return args, env
+}
+
+func (s *Spec) format() int {
+	if s.Launch.Container != nil {
+		return 2
+	}
+	return firstFormat
 }
 
 // Canonical returns a value that is the same for two specs exactly when they start the same thing in the same way.
@@ -137,14 +159,18 @@ func (s *Spec) Canonical() []any {
 
 // Parse reads the arguments that follow "run", with the entry's variables.
 func Parse(args []string, lookup func(string) (string, bool)) (*Spec, error) {
-	if version, ok := strings.CutPrefix(append(args, "")[0], "--format="); ok && version != strconv.Itoa(format) {
+	version, ok := strings.CutPrefix(append(args, "")[0], "--format=")
+	if n, _ := strconv.Atoi(version); ok && (n < firstFormat || n > format) {
 		return nil, diag.New("this entry was written by a newer mcpform", fmt.Sprintf("It has format %s, and this version reads up to %d. Upgrade mcpform.", version, format))
 	}
 	flags := pflag.NewFlagSet("run", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.SetInterspersed(false)
-	for _, name := range []string{"format", "name", "scope", "config", "cwd", "url", "transport", "allow-path", "read-path", "tool", "env", "header"} {
+	for _, name := range []string{"format", "name", "scope", "config", "cwd", "url", "transport", "allow-path", "read-path", "tool", "env", "header", "image"} {
 		flags.StringArray(name, nil, "")
+	}
+	for _, kind := range schema.SettingKinds {
+		flags.StringArray(settingFlag+kind.Flag, nil, "")
 	}
 	sandbox, noTools := flags.Bool("sandbox", false, ""), flags.Bool("no-tools", false, "")
 	restarts, memory, timeout := flags.Uint32("max-restarts", 0, ""), flags.Uint64("memory", 0, ""), flags.Duration("timeout", 0, "")
@@ -173,6 +199,11 @@ func Parse(args []string, lookup func(string) (string, bool)) (*Spec, error) {
 		l.Headers[name.Fill("")] = p.carried(HeaderVariable(name.Fill("")))
 	}
 	switch words := p.texts(flags.Args()); {
+	case flags.Changed("image") && l.Url == nil && (s.Scope == "" || slices.Contains(schema.Scopes, s.Scope)):
+		l.Container, l.Args = &schema.Container{Image: p.one("image").Fill("")}, words
+		for _, kind := range schema.SettingKinds {
+			l.Container.Add(kind.Name, p.all(settingFlag+kind.Flag)...)
+		}
 	case (l.Url == nil) == (len(words) == 0):
 		return nil, diag.New("run takes a command or a URL", "Clients start it, from entries that mcpform apply writes. To try a server yourself, run mcpform status NAME.")
 	case s.Scope != "" && !slices.Contains(schema.Scopes, s.Scope), !slices.Contains([]string{"", "http", "sse"}, p.one("transport").Fill("")):
@@ -243,6 +274,9 @@ func (s *Spec) Needs() []string {
 			"bw":    {"BW_SESSION", "BITWARDENCLI_APPDATA_DIR", "XDG_CONFIG_HOME"},
 			"op":    {"OP_SERVICE_ACCOUNT_TOKEN", "OP_ACCOUNT", "OP_CONNECT_HOST", "OP_CONNECT_TOKEN", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"},
 		}[source]...)
+	}
+	if s.Launch.Container != nil {
+		names = append(names, "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "DOCKER_CERT_PATH", "DOCKER_TLS_VERIFY", "SSH_AUTH_SOCK")
 	}
 	if s.Launch.Transport != schema.Transport_STDIO {
 		names = append(names, "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "SSL_CERT_FILE")

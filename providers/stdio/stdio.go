@@ -2,13 +2,12 @@
 package stdio
 
 import (
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/docker/go-units"
 
+	"github.com/mcpform/mcpform/providers/sdk"
 	"github.com/mcpform/mcpform/schema"
 )
 
@@ -38,26 +37,14 @@ func (Provider) Describe() *schema.Provider {
 // Render implements sdk.Provider.
 func (Provider) Render(s *schema.Server) (*schema.Launch, []*schema.Problem) {
 	launch := &schema.Launch{Command: s.Text("command"), Args: s.List("args"), Env: s.Map("env"), Cwd: s.Text("cwd")}
-	var problems []*schema.Problem
-	report := func(attribute, summary, detail string) {
-		problems = append(problems, &schema.Problem{Attribute: attribute, Summary: summary, Detail: detail})
-	}
-	noNUL := func(attribute string, texts ...*schema.Text) {
-		if slices.ContainsFunc(texts, func(t *schema.Text) bool { return strings.ContainsRune(t.Fill(""), 0) }) {
-			report(attribute, attribute+" holds a NUL character", "No system can pass one to a program. Remove it.")
-		}
-	}
+	var problems sdk.Problems
+	report := problems.Add
 	if strings.TrimSpace(launch.Command.Fill("x")) == "" {
 		report("command", "command is empty", `Name the program to start, as in command = "npx".`)
 	}
-	noNUL("command", launch.Command)
-	noNUL("args", launch.Args...)
-	for _, name := range slices.Sorted(maps.Keys(launch.Env)) {
-		if name == "" || strings.ContainsAny(name, "=\x00") {
-			report("env", fmt.Sprintf("%q is not a name that a variable can have", name), `Write env = { NAME = "value" }.`)
-		}
-		noNUL("env", launch.Env[name])
-	}
+	problems.CheckWords("command", launch.Command)
+	problems.CheckWords("args", launch.Args...)
+	problems.CheckEnv("env", launch.Env)
 	if s.Value("allowed_paths") != nil || s.Value("read_only_paths") != nil {
 		launch.Sandbox = &schema.Sandbox{ReadWrite: s.List("allowed_paths"), ReadOnly: s.List("read_only_paths")}
 	}
