@@ -23,6 +23,7 @@ type benchCase struct {
 	peers    []string // the tools timed beside mcpform
 	targets  []target
 	setUp    setUp // in place of action and workload, for a row of the second table
+	docker   bool  // it needs an engine
 }
 
 // includes reports whether a tool takes part in the case.
@@ -146,4 +147,17 @@ var cases = []*benchCase{
 	{name: "launcher, added to a start, allowed_paths", setUp: startConfined, targets: quickStart},
 	{name: "launcher, memory at rest", setUp: restAfter(1), targets: smallAtRest},
 	{name: "launcher, memory at rest, after a 20 MB frame each way", setUp: restAfter(20 * megabyte), targets: smallAtRest},
+	{
+		name:    "docker, plan of 20 unchanged services",
+		setUp:   planServices,
+		docker:  true,
+		peers:   []string{compose},
+		targets: []target{faster{times: 2, than: []string{compose}}},
+	},
+	{
+		name:    "docker, added to a start on demand",
+		setUp:   startContainers,
+		docker:  true,
+		targets: []target{addsAtMost{share: 0.15, to: "docker run -i --rm"}},
+	},
 }

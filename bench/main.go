@@ -2,6 +2,8 @@
 // and prints the results and their targets as Markdown tables. The first is about
 // clients' files. The second is about running servers, with a fixture on loopback
 // as the server; -case '^(tools|bridge|launcher)' selects it.
+// Its Docker cases, -case '^docker', run only if DOCKER_HOST names an engine on this
+// machine. They need docker and docker-compose on PATH, and remove what they make.
 //
 // Run it from the repository's root, with Node.js 22.19 or later on PATH:
 //
@@ -68,7 +70,7 @@ func run(opts *options) (err error) {
 	selected := slices.DeleteFunc(slices.Clone(cases), func(c *benchCase) bool {
 		return !opts.cases.MatchString(c.name)
 	})
-	if len(selected) == 0 {
+	if selected = withoutDocker(selected); len(selected) == 0 {
 		return fmt.Errorf("no case matches %q", &opts.cases)
 	}
 

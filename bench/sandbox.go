@@ -106,7 +106,7 @@ func (s *sandbox) env() []string {
 		"TEMP=" + s.path("tmp"),
 		"MCPFORM_KEYRING=off", // the system's keyring lies outside any home
 	}
-	for _, name := range []string{"PATH", "PATHEXT", "COMSPEC", "SYSTEMROOT"} {
+	for _, name := range []string{"PATH", "PATHEXT", "COMSPEC", "SYSTEMROOT", engineEnv} {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
 		}

@@ -108,10 +108,9 @@ func (s *stage) declare(ctx context.Context, hcl string) error {
 	return err
 }
 
-// launcherEntry applies the fixture as a project's stdio server with one more
-// attribute, and returns the entry that Claude Code gets.
-func (s *stage) launcherEntry(ctx context.Context, attribute string) (entry, error) {
-	if err := s.declare(ctx, fmt.Sprintf("server \"stdio\" \"x\" {\n  command = %q\n  %s\n}\n", s.fixture, attribute)); err != nil {
+// launcherEntry applies a project's server named x, and returns the entry that Claude Code gets.
+func (s *stage) launcherEntry(ctx context.Context, hcl string) (entry, error) {
+	if err := s.declare(ctx, hcl); err != nil {
 		return entry{}, err
 	}
 	data, err := os.ReadFile(s.box.path("project/.mcp.json"))

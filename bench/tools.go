@@ -18,6 +18,7 @@ const (
 	inspector    = "mcp-inspector"
 	mcpRemote    = "mcp-remote"
 	supergateway = "supergateway"
+	compose      = "docker-compose"
 )
 
 // files maps paths that begin with home/ or project/ to their content.
@@ -73,6 +74,7 @@ var tools = []*tool{
 		return []string{url, "--allow-http", "--transport", "http-only", "--silent"}
 	}},
 	{name: supergateway, bridge: func(url string) []string { return []string{"--streamableHttp", url, "--logLevel", "none"} }},
+	{name: compose, versionArg: "version"},
 }
 
 func call(args string) calls { return calls{strings.Fields(args)} }
