@@ -81,6 +81,11 @@ func (s *Survey) Forget(chosen func(name string) bool) (*Plan, error) {
 	if err != nil {
 		return p, err
 	}
+	for i, note := range p.book.notes.List {
+		if chosen(note.Spec.Name) && slices.Contains(s.Scopes, note.Spec.Scope) && p.book.mine(note.Claim) {
+			p.forgotten = append(p.forgotten, i)
+		}
+	}
 	for _, t := range s.targets {
 		if !s.selected(t) || !p.book.involved(t) {
 			continue

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,16 +15,19 @@ import (
 )
 
 // Apply carries out a plan: all of it, or none. The caller holds the engine's lock, and no other
-// mcpform has written since the plan's survey. It returns the backup's id, or "" if only a record was refreshed.
+// mcpform has written since the plan's survey. It returns the backup's id, or "" if there was nothing to keep.
 //
 // Everything slow happens first and side by side: the backup's manifest, and each file's new content,
-// synced beside it. Then come the renames: the journal, the clients' files, and last the records.
+// synced beside it. Then the live objects come up, and then the renames: the journal, the clients' files, and last the records.
 func (p *Plan) Apply() (id string, err error) {
 	s := p.survey
 	p.sweep()
+	if err := p.prepareObjects(); err != nil {
+		return "", err
+	}
 	var kept *backup.Backup
 	prepare := []func() error{}
-	if !p.Empty() {
+	if p.worthKeeping() {
 		if kept, err = p.newBackup(); err != nil {
 			return "", fmt.Errorf("cannot write a backup, so nothing has been written: %w", err)
 		}
@@ -38,7 +42,10 @@ func (p *Plan) Apply() (id string, err error) {
 	if p.book.ledger.Changed() || p.book.approvals.Changed() {
 		prepare = append(prepare, p.book.key.Save)
 	}
-	err = together(prepare)
+	undo := func() []string { return nil }
+	if err = together(prepare); err == nil {
+		undo, err = p.beginObjects()
+	}
 	for _, group := range [][]*output{journal, p.outputs, records} {
 		var commits []func() error
 		for _, o := range group {
@@ -49,8 +56,9 @@ func (p *Plan) Apply() (id string, err error) {
 		}
 	}
 	if err != nil {
-		return "", p.rollBack(all, kept, err)
+		return "", p.rollBack(all, undo, kept, err)
 	}
+	p.finishObjects()
 	p.settleJournal()
 	_, _ = s.Backups.Prune(backup.KeepCount, backup.KeepBytes) // What is left over goes next time.
 	if kept == nil {
@@ -85,7 +93,7 @@ func (o *output) failing(f func() error) func() error {
 
 func (p *Plan) newBackup() (*backup.Backup, error) {
 	s := p.survey
-	b := &backup.Backup{Time: time.Now().UTC().Truncate(time.Second), Reason: p.reason, User: s.User(), Dir: s.Dir, Global: s.Global, WholeFile: len(p.Replaced) > 0}
+	b := &backup.Backup{Time: time.Now().UTC().Truncate(time.Second), Reason: p.reason, User: s.User(), Dir: s.Dir, Global: s.Global, WholeFile: len(p.Replaced) > 0, Objects: p.changedObjects()}
 	for _, st := range p.steps {
 		if st.change == nil {
 			continue
@@ -179,7 +187,7 @@ func (p *Plan) settleJournal() {
 }
 
 // rollBack takes back what was committed, the last first, and words the failure.
-func (p *Plan) rollBack(outputs []*output, kept *backup.Backup, cause error) error {
+func (p *Plan) rollBack(outputs []*output, undoObjects func() []string, kept *backup.Backup, cause error) error {
 	s := p.survey
 	var stuck []string
 	for i, o := range slices.Backward(outputs) {
@@ -192,13 +200,24 @@ func (p *Plan) rollBack(outputs []*output, kept *backup.Backup, cause error) err
 		}
 	}
 	summary, rest, _ := strings.Cut(cause.Error(), "\n")
-	if stuck != nil && kept != nil {
+	if worded, ok := errors.AsType[diag.List](cause); ok {
+		rest = strings.TrimSpace(rest + "\n" + worded[0].Detail)
+	}
+	if left := undoObjects(); left != nil && stuck == nil {
+		if kept != nil {
+			_ = s.Backups.Remove(kept.ID)
+		}
+		return diag.New(summary, strings.TrimSpace(fmt.Sprintf("%s\nEvery file is as it was, but this could not be put back: %s.\nOnce the cause is mended, mcpform apply clears up.", rest, strings.Join(left, ", "))))
+	} else if stuck = append(stuck, left...); stuck != nil && kept != nil {
 		return diag.New(summary, strings.TrimSpace(fmt.Sprintf("%s\nThese had been written, and could not be put back: %s.\nOnce the cause is mended, run mcpform apply to finish, or mcpform restore %s to go back.",
 			rest, strings.Join(stuck, ", "), kept.ID)))
 	}
 	// A write in place that failed may have torn its file, and then the backup is the only good copy.
 	if kept != nil && !slices.ContainsFunc(p.outputs, func(o *output) bool { return !o.done && o.staged.Torn() }) {
 		_ = s.Backups.Remove(kept.ID)
+		if len(kept.Objects) > 0 {
+			rest += "\nWhat ran before runs again."
+		}
 		return diag.New(summary, strings.TrimSpace(rest+"\nEvery file is as it was."))
 	} else if kept != nil {
 		return diag.New(summary, fmt.Sprintf("It could only be written in place, and may be damaged. Put it back with mcpform restore %s --whole-file.", kept.ID))

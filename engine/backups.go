@@ -10,6 +10,7 @@ import (
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/disk"
+	"github.com/mcpform/mcpform/engine/live"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/engine/record"
 	"github.com/mcpform/mcpform/schema"
@@ -32,6 +33,20 @@ func (s *Survey) Describe(b *backup.Backup) ([]*plan.Change, error) {
 				entry.Before, entry.After = backup.State{}, entry.Before
 			}
 			changes = append(changes, book.describe(t, entry))
+		}
+	}
+	for _, o := range b.Objects {
+		st := &live.Step{Action: plan.Update, Cause: plan.Config, Scope: o.Scope, Name: o.Name, Before: o.Before, After: o.After}
+		if b.Snapshot {
+			st.Before, st.After = nil, o.Before
+		}
+		if st.Before == nil {
+			st.Action = plan.Create
+		} else if st.After == nil {
+			st.Action = plan.Delete
+		}
+		if i := slices.IndexFunc(s.Runtimes, func(r live.Runtime) bool { return r.Name() == o.Runtime }); i >= 0 {
+			changes = append(changes, s.describeObject(s.Runtimes[i], st))
 		}
 	}
 	return changes, nil
@@ -62,6 +77,10 @@ func (s *Survey) Snapshot(clients []string, reason string) (*backup.Backup, erro
 			files, b.Files = append(files, f), append(b.Files, backup.File{Place: t.Place, Existed: true})
 		}
 		b.Tables = append(b.Tables, kept)
+	}
+	objects, _ := s.Objects() // It fails only as the book does.
+	for _, o := range objects {
+		b.Objects = append(b.Objects, backup.Object{Runtime: o.Runtime.Name(), Endpoint: o.Runtime.Endpoint(), Scope: o.Spec.Scope, Name: o.Spec.Name, Before: &o.State})
 	}
 	err = s.Backups.Begin(b)
 	for i, f := range files {

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/live"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/engine/record"
 	"github.com/mcpform/mcpform/schema"
@@ -29,6 +30,7 @@ type book struct {
 	ledger, journal *record.Ledger
 	approvals       *record.Approvals
 	key             *record.Key
+	notes           *live.Notes
 	gone            sync.Map // by folder
 }
 
@@ -49,6 +51,9 @@ func (s *Survey) openBook() (b *book, err error) {
 		return nil, err
 	}
 	if b.journal, err = record.ReadLedger(filepath.Join(s.State, "journal.json")); err != nil {
+		return nil, err
+	}
+	if b.notes, err = live.ReadNotes(s.State); err != nil {
 		return nil, err
 	}
 	return b, b.readApprovals()

@@ -60,7 +60,7 @@ func (p *Plan) compare(t *client.Target, d *Desired) error {
 	found, journal := table.Index(), p.book.journal.Claims(t.Place)
 	names := slices.AppendSeq(slices.AppendSeq(slices.Collect(maps.Keys(declared)), maps.Keys(found)), maps.Keys(claims))
 	slices.Sort(names)
-	names = slices.Compact(names)
+	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return declared[name] != nil && s.skips(declared[name].server) })
 	cases := make([]*entryCase, len(names))
 	inParts(len(names), func(from, to int) {
 		for i, name := range names[from:to] {

@@ -18,6 +18,7 @@ import (
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/config"
 	"github.com/mcpform/mcpform/engine/disk"
+	"github.com/mcpform/mcpform/engine/live"
 	"github.com/mcpform/mcpform/engine/mask"
 	"github.com/mcpform/mcpform/engine/record"
 	"github.com/mcpform/mcpform/engine/repo"
@@ -41,6 +42,8 @@ type Options struct {
 	Program func() string
 	// Clients is nil for the built-in ones.
 	Clients client.Table
+	// Runtimes keep what is not in files.
+	Runtimes []live.Runtime
 }
 
 // Engine serves one configuration.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -29,6 +30,12 @@ func (p *Plan) Fingerprints() []Fingerprint {
 			})
 			digest := p.book.key.Digest([]any{t.Key(), c.Reason, t.Normal(st.Before.Content.Get(), declared), t.Normal(st.After.Content.Get(), declared)})
 			prints = append(prints, Fingerprint{c.Action, c.Server, c.Target, digest})
+		}
+	}
+	for _, e := range p.errands {
+		for _, st := range e.Steps() {
+			states, _ := json.Marshal([]any{st.Before, st.After, st.Drift}) // They hold only strings and flags.
+			prints = append(prints, Fingerprint{st.Action, st.Name, e.runtime.Name(), p.book.key.Digest([]any{e.runtime.Endpoint(), st.ID, st.Summary, string(states)})})
 		}
 	}
 	for _, name := range p.Resolved {

@@ -61,6 +61,9 @@ func (p *Plan) ask(t *client.Target, name string, entry any, side plan.Side) {
 	}
 	shown := &plan.Change{Action: plan.Create, Cause: plan.Config, Clients: []string{t.Client}, Server: name, Scope: t.Scope, Target: p.survey.DisplayPlace(t.Place)}
 	plan.Lens{Masker: p.survey.Masker, Target: t}.Describe(shown, plan.Side{}, side)
+	if spec, _ := t.Launcher(entry); spec != nil {
+		shown.Risks = p.survey.risks(spec.Launch)
+	}
 	p.Unseen, p.offered = append(p.Unseen, Launch{Change: shown, Secrets: secrets}), append(p.offered, tickets...)
 }
 

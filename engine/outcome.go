@@ -23,13 +23,15 @@ type Outcome struct {
 	Secrets []string `json:"-"`
 	// Unset lists those of them that the store lacks.
 	Unset []string `json:"unset_secrets,omitempty"`
+	// Left says what could not be cleared away. It is in the next plan.
+	Left []string `json:"left,omitempty"`
 	// Approve lists, by client, the servers that it will ask about first.
 	Approve map[string][]string `json:"approve,omitempty"`
 }
 
 // Outcome describes the state after the plan has been applied.
 func (p *Plan) Outcome(backup string) *Outcome {
-	s, out := p.survey, &Outcome{Backup: backup, Approve: map[string][]string{}}
+	s, out := p.survey, &Outcome{Backup: backup, Left: p.left, Approve: map[string][]string{}}
 	gates, checked := map[string]client.Gate{}, map[string]bool{"": true}
 	installed := func(program, shown string) {
 		if checked[program] {

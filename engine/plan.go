@@ -34,6 +34,11 @@ type Plan struct {
 	replacing []replacement
 	// shown is accepted by an apply, and offered only with AcceptUnseen.
 	shown, offered []ticket
+	errands        []*errand
+	// forgotten holds the places of the notes whose objects are no longer to be managed.
+	forgotten []int
+	// left says what an apply could not clear away.
+	left []string
 }
 
 // step takes one entry from one state to another.
@@ -95,6 +100,9 @@ func (s *Survey) plan(reason string, d *Desired) (*Plan, error) {
 	}
 	if !s.Committed && !p.Diagnostics.Failed() {
 		p.checkMerges(d)
+	}
+	if !p.Diagnostics.Failed() {
+		p.planObjects(d)
 	}
 	if err == nil && p.book.lock != nil && p.book.lock.Resolved {
 		p.Resolved = append(p.Resolved, record.LockName)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/importer"
 	"github.com/mcpform/mcpform/engine/launcher"
+	"github.com/mcpform/mcpform/engine/mask"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/engine/repo"
 	"github.com/mcpform/mcpform/schema"
@@ -60,6 +62,9 @@ func (l *loader) render(server *config.Server, t *client.Target, readers []strin
 				w.sensitive = append(w.sensitive, path.String())
 			}
 		})
+	}
+	if service := server.Launch.Service; service != nil && server.Scope == schema.Project {
+		l.checkService(server, service)
 	}
 	if l.checkSecrets(w, t); len(l.diags) > before {
 		return nil
@@ -137,6 +142,17 @@ func (l *loader) checkSecrets(w *wanted, t *client.Target) {
 		}
 		l.diags.Fail(at, fmt.Sprintf("%s of server %q looks like a credential, and would go into %s, %s", strings.Replace(path.String(), launcher.EnvPrefix, "", 1), server.Name, file, where),
 			fmt.Sprintf("Write env(%[1]q) or secret(%[1]q), with no default. If it is no secret, wrap it in nonsensitive(…).", importer.Variable(variable)))
+	}
+}
+
+// checkService refuses a credential in a project's service. It is in no entry, but the HCL is committed too.
+func (l *loader) checkService(server *config.Server, service *schema.Launch) {
+	for _, name := range slices.Sorted(maps.Keys(service.Env)) {
+		written := launcher.Spell(service.Env[name])
+		if !service.Env[name].Sensitive() && l.Masker.Credentials(mask.Text{Name: name, Value: written, References: launcher.References(written)}) != nil {
+			l.diags.Fail(server.AtItem("env", name), fmt.Sprintf("env.%s of server %q looks like a credential, and would be committed", name, server.Name),
+				fmt.Sprintf("Write env(%[1]q) or secret(%[1]q), with no default. If it is no secret, wrap it in nonsensitive(…).", name))
+		}
 	}
 }
 

@@ -41,6 +41,9 @@ func (s *Survey) Restore(r Restoration) (*Plan, error) {
 			tables[t][entry.Name], names = entry, append(names, entry.Name)
 		}
 	}
+	for _, object := range b.Objects {
+		names = append(names, object.Name)
+	}
 	for _, name := range r.Servers {
 		if !slices.Contains(names, name) {
 			return p, diag.New(fmt.Sprintf("backup %s has no server %q", b.ID, name), diag.Suggest(name, slices.Compact(slices.Sorted(slices.Values(names)))))
@@ -59,6 +62,7 @@ func (s *Survey) Restore(r Restoration) (*Plan, error) {
 			p.Diagnostics.Add(p.restoreTable(r, t, tables[t]))
 		}
 	}
+	p.restoreObjects(r)
 	return p.finish()
 }
 

@@ -25,6 +25,8 @@ type Selection struct {
 	Committed bool `json:"-"`
 	// Adopt names the entries to take over; AdoptAll stands for every one.
 	Adopt []string `json:"adopt,omitempty"`
+	// Skip names the providers whose servers are left as they are.
+	Skip []string `json:"skip_providers,omitempty"`
 	// Resolve mends git's conflict markers.
 	Resolve bool `json:"-"`
 }

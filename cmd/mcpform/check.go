@@ -18,7 +18,7 @@ It judges only what is committed, so it is right on a fresh clone with no variab
   mcpform check --all   # this machine's user and local scopes too`,
 		Args: cobra.NoArgs,
 	}
-	flags := a.flags(command).variables().selection()
+	flags := a.flags(command).variables().selection().skipping()
 	all := command.Flags().Bool("all", false, "judge this machine's other scopes too")
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {
 		p, ok, err := w.Check(flags.request(), *all)
@@ -29,6 +29,7 @@ It judges only what is committed, so it is right on a fresh clone with no variab
 		case a.json:
 			a.out.json(p.Plan)
 		case ok:
+			a.out.waiting(p.Waiting)
 			a.out.line("%s", green.of("In sync."))
 		case !p.Empty():
 			a.out.plan(p.Plan, " Run mcpform apply to bring the files in line.")

@@ -56,6 +56,11 @@ func (f *planFlags) clients(usage string) *planFlags {
 	return f
 }
 
+func (f *planFlags) skipping() *planFlags {
+	f.command.Flags().StringSliceVar(&f.chosen.Skip, "skip-provider", nil, "leave the servers of `PROVIDER` as they are, as while Docker is down")
+	return f
+}
+
 // noQuestion lets a command that never asks take -y, as scripts pass it to all.
 func noQuestion(command *cobra.Command) {
 	command.Flags().BoolP("auto-approve", "y", false, "")

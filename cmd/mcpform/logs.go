@@ -6,8 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpform/mcpform/engine/disk"
-	"github.com/mcpform/mcpform/internal/logfile"
 	"github.com/mcpform/mcpform/internal/workspace"
 )
 
@@ -16,7 +14,8 @@ func (a *app) logsCommand() *cobra.Command {
 		Use:   "logs NAME",
 		Short: "Show the end of a server's log",
 		Long: `Show what a server has written to standard error, with secrets masked. mcpform keeps a log when it
-starts the server: as the launcher, or for status and the like. It has none of a server that a client starts itself.`,
+starts the server: as the launcher, or for status and the like. It has none of a server that a client starts itself.
+Of a service it shows the container's log.`,
 		Example: `  mcpform logs files
   mcpform logs files -f -n 0`,
 		Args: takes(1, 1),
@@ -32,25 +31,17 @@ starts the server: as the launcher, or for status and the like. It has none of a
 		if err != nil {
 			return err
 		}
-		written := slices.IndexFunc(endpoints, func(e *workspace.Endpoint) bool { return disk.Exists(e.LogPath) })
+		written := slices.IndexFunc(endpoints, (*workspace.Endpoint).HasLog)
 		if written < 0 {
 			a.note("%s has no log yet. It gets one when mcpform starts it, as mcpform status %s does.", args[0], args[0])
 		}
-		path := endpoints[max(0, written)].LogPath
-		if *follow {
-			ctx, stop := untilInterrupted()
-			defer stop()
-			return logfile.Follow(ctx, path, *n, func(line string) {
-				if a.logLine(line); a.out.Flush() != nil {
-					stop()
-				}
-			})
-		}
-		lines, err := logfile.Tail(path, *n)
-		for _, line := range lines {
-			a.logLine(line)
-		}
-		return err
+		ctx, stop := untilInterrupted()
+		defer stop()
+		return endpoints[max(0, written)].Log(ctx, *n, *follow, func(line string) {
+			if a.logLine(line); *follow && a.out.Flush() != nil {
+				stop()
+			}
+		})
 	})
 	return command
 }

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"runtime/debug"
 
+	"github.com/mcpform/mcpform/internal/container"
+
 	"github.com/mcpform/mcpform/internal/process"
 	"github.com/mcpform/mcpform/providers/docker"
 	"github.com/mcpform/mcpform/providers/http"
@@ -25,6 +27,9 @@ func main() {
 		deferCollection()
 		sdk.Serve(stdio.Provider{}, http.Provider{}, docker.Provider{})
 		return
+	}
+	if len(os.Args) == 3 && os.Args[1] == container.ReaperArgument {
+		os.Exit(container.Reap(os.Args[2]))
 	}
 	os.Exit(run(os.Args[1:]))
 }

@@ -16,13 +16,15 @@ func (a *app) planCommand() *cobra.Command {
 		Long: `Show how the clients' files differ from the configuration, with secrets masked. Nothing is written.
 
   +  add        ~  change      !  mend a hand edit
-  -  remove     =  adopt       .  forget`,
+  -  remove     =  adopt       .  forget
+
+Containers, images and networks stand under docker, each with its action.`,
 		Example: `  mcpform plan
   mcpform plan --diff --scope project
   mcpform plan --out plan.json && mcpform apply plan.json`,
 		Args: cobra.NoArgs,
 	}
-	flags := a.flags(command).variables().selection().takeover()
+	flags := a.flags(command).variables().selection().skipping().takeover()
 	diff := command.Flags().Bool("diff", false, "print the changes as a unified diff")
 	out := command.Flags().String("out", "", "save the plan in `FILE`, for apply")
 	detailed := command.Flags().Bool("detailed-exitcode", false, "exit with 2 if there are changes")

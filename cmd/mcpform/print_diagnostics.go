@@ -43,3 +43,10 @@ func (a *app) note(format string, args ...any) {
 	a.errs.line(format, args...)
 	_ = a.errs.Flush()
 }
+
+// progress is note for work that goes on side by side.
+func (a *app) progress(line string) {
+	a.telling.Lock()
+	defer a.telling.Unlock()
+	a.note("%s", faint.of(line))
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/internal/workspace"
 )
@@ -61,7 +62,7 @@ var errNotNow = errors.New("not now")
 
 // offer adds -y to a command that edits the HCL, and returns how to end it: by showing the plan and offering to apply it.
 func (a *app) offer(flags *planFlags) func(*workspace.Edited, error) error {
-	approval := a.approval(flags.variables().command, "Apply this plan?")
+	approval := a.approval(flags.variables().skipping().command, "Apply this plan?")
 	return func(e *workspace.Edited, err error) error {
 		if err != nil {
 			return err
@@ -85,7 +86,7 @@ func (a *app) offer(flags *planFlags) func(*workspace.Edited, error) error {
 			a.out.line("")
 		}
 		r := flags.request()
-		result, err := w.Apply(workspace.Request{Vars: r.Vars, VarFiles: r.VarFiles}, chosen)
+		result, err := w.Apply(workspace.Request{Selection: engine.Selection{Skip: r.Skip}, Vars: r.Vars, VarFiles: r.VarFiles}, chosen)
 		if errors.Is(err, errNotNow) {
 			if a.note("No client's file has changed. To carry this out, run %s", w.Command("apply")); a.json {
 				a.out.json(e)

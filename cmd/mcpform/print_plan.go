@@ -15,6 +15,7 @@ import (
 
 var marks = map[plan.Action]tinted{
 	plan.Create: green.of("+"), plan.Update: yellow.of("~"), plan.Delete: red.of("-"), plan.Adopt: cyan.of("="), plan.Forget: cyan.of("."),
+	plan.Pull: green.of("+"), plan.Replace: yellow.of("~"), plan.Start: yellow.of("~"), plan.Stop: yellow.of("~"),
 }
 
 // plan prints a plan by file and field. closing ends its last line.
@@ -30,6 +31,7 @@ func (p *printer) plan(pl *plan.Plan, closing string) {
 		p.line("Teammates will need mcpform on their PATH, since project entries start it.")
 	}
 	p.unmanaged(pl.Unmanaged)
+	p.waiting(pl.Waiting)
 	if pl.Empty() {
 		p.line("%s", green.of("No changes."))
 		return
@@ -62,7 +64,11 @@ func (p *printer) changes(changes []*plan.Change) {
 }
 
 func (p *printer) change(c *plan.Change, names int, mark tinted) {
-	p.print("  %s %s%s  %-5s", mark, bold.of(c.Server), strings.Repeat(" ", max(0, names-width(c.Server))), c.Transport)
+	kind := c.Transport
+	if len(c.Clients) == 0 { // A live object has more actions than there are marks.
+		kind = strings.TrimSpace(string(c.Action) + " " + kind)
+	}
+	p.print("  %s %s%s  %-5s", mark, bold.of(c.Server), strings.Repeat(" ", max(0, names-width(c.Server))), kind)
 	if c.Action != plan.Update && c.Summary != "" {
 		p.print("  %s", c.Summary)
 	}
@@ -72,6 +78,9 @@ func (p *printer) change(c *plan.Change, names int, mark tinted) {
 	p.line("")
 	if c.Launcher != "" {
 		p.line("      %s", faint.of("through the launcher, because "+c.Launcher))
+	}
+	for _, risk := range c.Risks {
+		p.line("      %s", alarm.of("CAUTION: it "+risk))
 	}
 	for _, f := range c.Fields {
 		before, after := show(f.Before), show(f.After)
@@ -109,12 +118,26 @@ func (p *printer) unmanaged(entries []plan.Foreign) {
 	}
 }
 
+func (p *printer) waiting(servers []plan.Waiting) {
+	for _, w := range servers {
+		p.line("%s %s (%s scope), since provider %s is skipped", yellow.of("Waiting:"), bold.of(w.Server), w.Scope, w.Provider)
+	}
+}
+
+func (p *printer) left(problems []string) {
+	for _, problem := range problems {
+		p.line("%s %s. The next apply tries again.", yellow.of("Left over:"), problem)
+	}
+}
+
 // tally counts changes by action. The last two are left out when there are none.
 func tally(changes []*plan.Change, words ...string) string {
 	counts := map[plan.Action]int{}
 	for _, c := range changes {
 		counts[c.Action]++
 	}
+	counts[plan.Create] += counts[plan.Pull]
+	counts[plan.Update] += counts[plan.Replace] + counts[plan.Start] + counts[plan.Stop]
 	var parts []string
 	for i, action := range []plan.Action{plan.Create, plan.Update, plan.Delete, plan.Adopt, plan.Forget} {
 		if i < 3 || counts[action] > 0 {
@@ -143,11 +166,13 @@ func (a *app) result(verb string, r *workspace.Result, err error) error {
 	case a.json:
 		p.json(r)
 		return nil
-	case r.Backup == "":
+	case r.Empty():
 		return nil
 	}
 	p.line("\n%s %s.", green.of(verb+":"), tally(r.Changes, "added", "changed", "removed", "adopted", "forgotten"))
-	p.line("Backup %s; to go back, run mcpform restore %s", bold.of(r.Backup), r.Backup)
+	if p.left(r.Left); r.Backup != "" {
+		p.line("Backup %s; to go back, run mcpform restore %s", bold.of(r.Backup), r.Backup)
+	}
 	if len(r.Missing) > 0 {
 		p.line("%s %s. The servers that need it will not start.", yellow.of("Not installed, or not on PATH:"), some(r.Missing))
 	}

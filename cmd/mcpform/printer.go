@@ -38,6 +38,7 @@ const (
 	bold   tint = "1"
 	faint  tint = "2"
 	red    tint = "31"
+	alarm  tint = "1;31"
 	green  tint = "32"
 	yellow tint = "33"
 	purple tint = "35"

@@ -11,7 +11,7 @@ func (a *app) restoreCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "restore [ID]",
 		Short: "Put back the entries that a backup holds",
-		Long: `Put back the entries that a backup holds, and who owned them. The rest of each file stays as it is now.
+		Long: `Put back the entries and services that a backup holds, and who owned them. The rest of each file stays as it is now.
 
 With no ID it takes this configuration's newest backup. A restore is backed up too, so a second one undoes the first.`,
 		Example: `  mcpform restore
@@ -19,14 +19,14 @@ With no ID it takes this configuration's newest backup. A restore is backed up t
   mcpform restore --whole-file   # when a file is damaged`,
 		Args: takes(0, 1),
 	}
-	a.flags(command)
+	flags := a.flags(command).skipping()
 	var r engine.Restoration
 	command.Flags().StringArrayVar(&r.Servers, "server", nil, "put back only the server `NAME`")
 	command.Flags().BoolVar(&r.WholeFile, "whole-file", false, "put back whole files, losing all else that has changed in them")
 	command.MarkFlagsMutuallyExclusive("server", "whole-file")
 	approval := a.approval(command, "Restore this?")
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
-		result, err := w.Restore(append(args, "")[0], r, approval())
+		result, err := w.Restore(append(args, "")[0], r, flags.chosen.Skip, approval())
 		return a.result("Restored", result, err)
 	})
 	return command

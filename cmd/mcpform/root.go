@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +27,8 @@ type app struct {
 	// started says that the command line was understood, so that a failure needs no pointer to --help.
 	started   bool
 	workspace *workspace.Workspace
+	// telling keeps lines of progress apart.
+	telling sync.Mutex
 }
 
 func run(args []string) int {
@@ -104,6 +107,7 @@ Exit codes: 0 done or in sync, 1 error, 2 differences.`,
 		{"Main commands:", []*cobra.Command{a.planCommand(), a.applyCommand(), a.checkCommand()}},
 		{"Look:", []*cobra.Command{a.listCommand(), a.explainCommand(), a.clientsCommand(), a.providersCommand()}},
 		{"Try servers:", a.tryCommands()},
+		{"Services:", a.serviceCommands()},
 		{"Write the configuration:", []*cobra.Command{
 			a.initCommand(), a.importCommand(), a.addCommand(), a.removeCommand(), a.enableCommand(true), a.enableCommand(false), a.forgetCommand(),
 			a.validateCommand(), a.fmtCommand(),
@@ -127,7 +131,8 @@ func (a *app) with(f func(w *workspace.Workspace, args []string) error) func(*co
 		deferCollection()
 		a.workspace, err = workspace.Open(workspace.Options{
 			Start: a.start, Global: a.global, Version: version, Providers: []string{providersArgument},
-			Waiting: func() { a.note("Waiting for another mcpform to finish.") },
+			Waiting:  func() { a.note("Waiting for another mcpform to finish.") },
+			Progress: a.progress, Interruptible: untilInterrupted,
 		})
 		if err != nil {
 			return err

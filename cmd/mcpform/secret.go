@@ -45,9 +45,12 @@ func (a *app) secretSetCommand() *cobra.Command {
 			return a.printJSON(s, err)
 		}
 		a.out.line("Stored %s, %s.", bold.of(s.Name), map[string]string{"global": "for every project", "repository": "for this repository"}[s.Source])
+		for _, name := range s.Services {
+			a.out.line("Run mcpform restart %s to pick it up.", name)
+		}
 		if len(s.Clients) > 0 {
 			a.out.line("Restart %s in %s to pick it up.", some(s.Servers), strings.Join(w.Titles(s.Clients...), ", "))
-		} else {
+		} else if len(s.Services) == 0 {
 			a.out.line("No client's entry uses it here yet, so nothing needs a restart.")
 		}
 		return nil

@@ -122,7 +122,11 @@ func (p *printer) health(servers []*workspace.Health) {
 		return
 	}
 	rows := [][]any{nil}
-	for _, title := range []string{"NAME", "SCOPE", "CLIENTS", "STATE", "START", "PROTOCOL", "TOOLS", "TOKENS"} {
+	titles := []string{"NAME", "SCOPE", "CLIENTS", "STATE", "START", "PROTOCOL", "TOOLS", "TOKENS"}
+	if slices.ContainsFunc(servers, func(h *workspace.Health) bool { return h.Container != nil }) {
+		titles = append(titles, "CPU", "MEMORY")
+	}
+	for _, title := range titles {
 		rows[0] = append(rows[0], faint.of(title))
 	}
 	colors := map[workspace.HealthState]tint{workspace.HealthActive: green, workspace.HealthDisabled: faint, workspace.HealthNeedsLogin: yellow}
@@ -132,6 +136,9 @@ func (p *printer) health(servers []*workspace.Health) {
 		if h.State == workspace.HealthActive {
 			row = append(row, fmt.Sprintf("%d ms", h.StartupMS), h.Protocol, h.Tools, fmt.Sprintf("~%d", h.Tokens))
 			active, tools, tokens = active+1, tools+h.Tools, tokens+h.Tokens
+			if c := h.Container; c != nil {
+				row = append(row, fmt.Sprintf("%.1f%%", c.CPUPercent), size(int64(c.MemoryBytes)))
+			}
 		}
 		rows = append(rows, append(row, "")) // A row's last cell has no say in its column's width.
 	}

@@ -7,7 +7,9 @@ import (
 
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/live"
 	"github.com/mcpform/mcpform/engine/record"
+	"github.com/mcpform/mcpform/schema"
 )
 
 const formatVersion = 1
@@ -25,9 +27,20 @@ type Backup struct {
 	// Snapshot says that nothing was changed, and that Tables holds every entry.
 	Snapshot bool `json:"snapshot,omitempty"`
 	// WholeFile says that the change replaced files outright.
-	WholeFile bool    `json:"whole_file,omitempty"`
-	Tables    []Table `json:"tables"`
-	Files     []File  `json:"files"`
+	WholeFile bool     `json:"whole_file,omitempty"`
+	Tables    []Table  `json:"tables"`
+	Files     []File   `json:"files"`
+	Objects   []Object `json:"objects,omitempty"`
+}
+
+// Object is a live object before and after the change. A state is nil if there was none.
+type Object struct {
+	Runtime  string       `json:"runtime"`
+	Endpoint string       `json:"endpoint"`
+	Scope    schema.Scope `json:"scope"`
+	Name     string       `json:"name"`
+	Before   *live.State  `json:"before,omitempty"`
+	After    *live.State  `json:"after,omitempty"`
 }
 
 // Table holds the entries of one table.

@@ -39,15 +39,21 @@ func (t *Target) Text(path document.Path, leaf any) (mask.Text, bool) {
 	if len(path) == 0 || slices.Contains(t.Shape().Names, path[0].Key) {
 		return text, true
 	}
+	text.Name = NameAt(path, text.Value)
+	return text, true
+}
+
+// NameAt returns the name that a value goes under: its key or, for an argument, the flag before it.
+func NameAt(path document.Path, value string) string {
 	switch last := path[len(path)-1]; {
 	case last.List == nil:
-		text.Name = strings.TrimPrefix(strings.TrimPrefix(last.Key, launcher.EnvPrefix), launcher.HeaderPrefix)
+		return strings.TrimPrefix(strings.TrimPrefix(last.Key, launcher.EnvPrefix), launcher.HeaderPrefix)
 	case last.Index > 0:
-		if flag, _ := last.List[last.Index-1].(string); TakesValue(flag, text.Value) {
-			text.Name = flag
+		if flag, _ := last.List[last.Index-1].(string); TakesValue(flag, value) {
+			return flag
 		}
 	}
-	return text, true
+	return ""
 }
 
 // TakesValue reports whether an argument could be a flag, with the next as its value.

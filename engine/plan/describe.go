@@ -88,11 +88,16 @@ func (l Lens) Describe(c *Change, before, after Side) {
 	if c.Transport, c.Summary = l.Target.Summary(c.After); c.After == nil {
 		c.Transport, c.Summary = l.Target.Summary(c.Before)
 	}
+	c.compare(before.Entry, after.Entry, l.Target.InSummary)
+}
+
+// compare fills in the fields that differ between two values, as the change's masked sides show them.
+func (c *Change) compare(before, after any, inSummary func(path string) bool) {
 	c.Fields = []Field{}
 	if c.Action == Adopt || c.Action == Forget {
 		return
 	}
-	old, fresh := leaves(before.Entry, c.Before), leaves(after.Entry, c.After)
+	old, fresh := leaves(before, c.Before), leaves(after, c.After)
 	place := make(map[string]int, len(old))
 	for i, leaf := range old {
 		place[leaf.path] = i
@@ -101,7 +106,7 @@ func (l Lens) Describe(c *Change, before, after Side) {
 		i, found := place[leaf.path]
 		delete(place, leaf.path)
 		if !found {
-			c.Fields = append(c.Fields, Field{Path: leaf.path, After: leaf.shown, InSummary: l.Target.InSummary(leaf.path)})
+			c.Fields = append(c.Fields, Field{Path: leaf.path, After: leaf.shown, InSummary: inSummary(leaf.path)})
 		} else if !document.Equal(old[i].value, leaf.value) {
 			c.Fields = append(c.Fields, Field{Path: leaf.path, Before: old[i].shown, After: leaf.shown})
 		}

@@ -17,7 +17,7 @@ func (p *Plan) Diff() []string {
 	var lines []string
 	var last *Change
 	for _, c := range p.Changes {
-		if c.Action == Adopt || c.Action == Forget {
+		if c.Action == Adopt || c.Action == Forget || c.Before == nil && c.After == nil {
 			continue
 		}
 		if last == nil || last.Target != c.Target || last.Scope != c.Scope {

@@ -19,6 +19,8 @@ type Plan struct {
 	Resolved []string `json:"resolved,omitempty"`
 	// Replaced lists the files that are put back whole.
 	Replaced []string `json:"replaced,omitempty"`
+	// Waiting lists the servers that are left out, since their provider is skipped.
+	Waiting []Waiting `json:"waiting,omitempty"`
 	// Unseen lists the entries that the user has not accepted yet. They are no change.
 	Unseen      []Launch  `json:"unseen,omitempty"`
 	Diagnostics diag.List `json:"diagnostics"`
@@ -44,6 +46,14 @@ const (
 	Forget Action = "forget"
 )
 
+// The further actions on live objects.
+const (
+	Start   Action = "start"
+	Stop    Action = "stop"
+	Replace Action = "replace"
+	Pull    Action = "pull"
+)
+
 // Cause says which side moved: the configuration, or the client's file.
 type Cause string
 
@@ -53,7 +63,7 @@ const (
 	Drift  Cause = "drift"
 )
 
-// Change is what happens to one entry of one file.
+// Change is what happens to one entry of one file, or to one live object.
 type Change struct {
 	Action  Action       `json:"action"`
 	Cause   Cause        `json:"cause"`
@@ -66,6 +76,8 @@ type Change struct {
 	Reason string `json:"reason,omitempty"`
 	// Launcher says why the entry starts mcpform run, if it does.
 	Launcher string `json:"launcher,omitempty"`
+	// Risks says how a container reaches further than one usually does.
+	Risks []string `json:"risks,omitempty"`
 
 	// Transport and Summary say in brief what the entry starts or reaches.
 	Transport string `json:"-"`
@@ -98,4 +110,11 @@ type Launch struct {
 	*Change
 	// Secrets lists what it would be given.
 	Secrets []string `json:"secrets,omitempty"`
+}
+
+// Waiting is a server that a plan leaves out.
+type Waiting struct {
+	Server   string       `json:"server"`
+	Scope    schema.Scope `json:"scope"`
+	Provider string       `json:"provider"`
 }

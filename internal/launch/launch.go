@@ -4,10 +4,13 @@ package launch
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mcpform/mcpform/internal/container"
 
 	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/internal/logfile"
@@ -33,6 +36,8 @@ type Launch struct {
 	// State is mcpform's private folder.
 	State string
 	Log   *logfile.Log
+	// Docker runs the containers.
+	Docker *container.Docker
 }
 
 // Dial resolves every reference, once, and returns how to reach the server with its tools limited.
@@ -87,6 +92,9 @@ func (l *Launch) direct(ctx context.Context) (mcp.Dial, error) {
 			options.Headers[name] = r.text(name, text)
 		}
 		return func() (mcp.Transport, error) { return remote.Dial(options) }, r.problems.Err()
+	}
+	if spec.Container != nil {
+		return l.onDemand(ctx)
 	}
 	started := process.Spec{
 		Argv: []string{r.text("", spec.Command)}, Dir: l.Dir, Memory: int64(spec.Memory), Stderr: l.Log, Log: l.Log.Printf, State: filepath.Join(l.State, "processes"),
@@ -147,14 +155,19 @@ func (l *Launch) start(spec process.Spec) (mcp.Transport, error) {
 		return nil, err
 	}
 	l.Log.Printf("started %s", filepath.Base(spec.Argv[0]))
-	return mcp.NewStream(p.Stdout, p.Stdin, mcp.StreamOptions{
-		Close: func() error { p.Stop(); return nil },
+	return l.stream(p.Stdout, p.Stdin, p.Stop, p.Wait), nil
+}
+
+// stream returns the transport of a server that has been started.
+func (l *Launch) stream(stdout io.Reader, stdin io.Writer, stop func(), wait func() error) mcp.Transport {
+	return mcp.NewStream(stdout, stdin, mcp.StreamOptions{
+		Close: func() error { stop(); return nil },
 		Ended: func() error {
-			if err := p.Wait(); err != nil {
+			if err := wait(); err != nil {
 				return fmt.Errorf("server %q %w", l.Name, err)
 			}
 			return nil
 		},
 		Noise: func(line []byte) { _, _ = l.Log.Write(append(slices.Clip(line), '\n')) },
-	}), nil
+	})
 }

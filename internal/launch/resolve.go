@@ -36,16 +36,21 @@ func (l *Launch) Lookup(name string) (string, bool) {
 
 // text resolves a text that goes under a name: a variable's, a header's, or the flag before it.
 func (r *resolver) text(name string, text *schema.Text) string {
+	return r.join(name, text, r.segment)
+}
+
+// join puts together the values of a text's segments.
+func (l *Launch) join(name string, text *schema.Text, valueOf func(*schema.Segment) string) string {
 	var b strings.Builder
 	for _, s := range text.GetSegments() {
-		value := r.segment(s)
+		value := valueOf(s)
 		// What a variable holds is not known, so only a plain word or path is taken for harmless.
 		unknown := s.Kind == schema.Kind_ENV && (mask.SecretName(s.Value) || mask.SecretName(name) || len(value) >= 8 && !strings.ContainsAny(value, `/\ `))
 		if b.WriteString(value); s.Kind == schema.Kind_SECRET || s.Sensitive || unknown {
-			r.Log.Hide(value, filepath.Clean(value)) // As a path, it is printed in its shortest form.
+			l.Log.Hide(value, filepath.Clean(value)) // As a path, it is printed in its shortest form.
 		}
 	}
-	r.Log.Hide(new(mask.Masker).Credentials(mask.Text{Name: name, Value: b.String()})...)
+	l.Log.Hide(new(mask.Masker).Credentials(mask.Text{Name: name, Value: b.String()})...)
 	return b.String()
 }
 

@@ -126,3 +126,5 @@ func startFailure(program string, failure report) error {
 	}
 	return fmt.Errorf("cannot run %s: %w", program, errno)
 }
+
+func detachments() []*syscall.SysProcAttr { return []*syscall.SysProcAttr{{Setsid: true}} }

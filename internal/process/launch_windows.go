@@ -177,3 +177,11 @@ func (j *job) close() {
 	_ = windows.CloseHandle(j.port)
 	j.handle = 0
 }
+
+func executable() (string, error) { return os.Executable() }
+
+// detachments lists the ways to start a process apart, the best first. A client's job may forbid leaving it.
+func detachments() []*syscall.SysProcAttr {
+	const apart = windows.DETACHED_PROCESS | windows.CREATE_NEW_PROCESS_GROUP
+	return []*syscall.SysProcAttr{{CreationFlags: apart | windows.CREATE_BREAKAWAY_FROM_JOB}, {CreationFlags: apart}}
+}

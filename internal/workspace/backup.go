@@ -38,6 +38,9 @@ func (w *Workspace) summarize(b *backup.Backup) *Backup {
 			names = append(names, entry.Name)
 		}
 	}
+	for _, object := range b.Objects {
+		names = append(names, object.Name)
+	}
 	slices.Sort(names)
 	return &Backup{ID: b.ID, Time: b.Time, Reason: b.Reason, User: b.User, Configuration: w.engine.Display(b.Dir),
 		Servers: slices.Compact(names), Size: w.engine.Backups.Size(b.ID), Snapshot: b.Snapshot}
@@ -124,8 +127,11 @@ func (w *Workspace) PruneBackups(count int, bytes int64) (removed []string, err 
 }
 
 // Restore puts back what a backup holds. With no id, it takes this configuration's newest.
-func (w *Workspace) Restore(id string, r engine.Restoration, approval Approval) (*Result, error) {
-	var err error
+func (w *Workspace) Restore(id string, r engine.Restoration, skip []string, approval Approval) (*Result, error) {
+	err := w.checkSkipped(skip)
+	if err != nil {
+		return nil, err
+	}
 	if r.Backup, err = w.findBackup(id); err != nil {
 		return nil, err
 	}
@@ -133,5 +139,5 @@ func (w *Workspace) Restore(id string, r engine.Restoration, approval Approval) 
 	if err != nil {
 		return nil, err
 	}
-	return w.carryOut(func() (*engine.Plan, error) { return e.Survey(engine.Selection{}).Restore(r) }, approval)
+	return w.carryOut(func() (*engine.Plan, error) { return e.Survey(engine.Selection{Skip: skip}).Restore(r) }, approval)
 }

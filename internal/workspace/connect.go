@@ -13,6 +13,7 @@ import (
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/launcher"
+	"github.com/mcpform/mcpform/engine/live"
 	"github.com/mcpform/mcpform/internal/launch"
 	"github.com/mcpform/mcpform/internal/logfile"
 	"github.com/mcpform/mcpform/internal/mcp"
@@ -27,12 +28,14 @@ type Endpoint struct {
 	// Summary is the command line or the URL, masked.
 	Transport, Summary string
 	// State and Reason are the client's verdict on the entry.
-	State   client.State
-	Reason  string
-	LogPath string
+	State  client.State
+	Reason string
 
 	workspace *Workspace
-	listings  []*engine.Listing
+	logPath   string
+	// service is nil unless apply keeps the server running.
+	service  *live.State
+	listings []*engine.Listing
 	// spec is nil for an entry that is invalid. launched says that the entry starts the launcher.
 	spec     *launcher.Spec
 	launched bool
@@ -125,7 +128,7 @@ func (w *Workspace) endpoints(listings []*engine.Listing) []*Endpoint {
 	var endpoints []*Endpoint
 	same := map[string]*Endpoint{}
 	for _, l := range listings {
-		e := &Endpoint{Name: l.Name, Scope: l.Scope, Transport: l.Transport, Summary: l.Summary, State: l.State, Reason: l.Reason, LogPath: w.logPath(l.Scope, l.Name), workspace: w}
+		e := &Endpoint{Name: l.Name, Scope: l.Scope, Transport: l.Transport, Summary: l.Summary, State: l.State, Reason: l.Reason, logPath: w.logPath(l.Scope, l.Name), workspace: w}
 		key := []any{l.Name, string(l.Scope), e.loads()}
 		if l.State != client.Invalid {
 			if err := e.read(l); err != nil {
@@ -145,6 +148,7 @@ func (w *Workspace) endpoints(listings []*engine.Listing) []*Endpoint {
 		return slices.Index(schema.Scopes, e.Scope) + map[bool]int{false: len(schema.Scopes)}[e.loads()]
 	}
 	slices.SortStableFunc(endpoints, func(a, b *Endpoint) int { return cmp.Or(strings.Compare(a.Name, b.Name), rank(a)-rank(b)) })
+	w.linkServices(endpoints)
 	return endpoints
 }
 

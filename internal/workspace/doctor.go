@@ -63,7 +63,7 @@ func (w *Workspace) Doctor(r Request) (findings []Finding, servers int, err erro
 	if w.found {
 		p, err := w.Plan(r)
 		if d.findError("configuration", "", err); err == nil && !p.Empty() {
-			d.find("configuration", "", fmt.Sprintf("the clients' files differ from the configuration in %d entries", len(p.Changes)), "Run "+w.Command("apply")+".")
+			d.find("configuration", "", fmt.Sprintf("the clients' files or Docker differ from the configuration in %d places", len(p.Changes)), "Run "+w.Command("apply")+".")
 		}
 	}
 	survey, inventory, err := w.entriesAlone(r)

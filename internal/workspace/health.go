@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcpform/mcpform/internal/container"
+
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/plan"
@@ -54,6 +56,8 @@ type Health struct {
 	Tools         int    `json:"tools"`
 	// Tokens is a rough guess of the context that the tools and instructions take.
 	Tokens int `json:"tokens"`
+	// Container is nil unless the server runs in Docker.
+	Container *container.Usage `json:"container,omitempty"`
 }
 
 // Unwell reports whether the server should work, and does not.
@@ -114,12 +118,30 @@ func (w *Workspace) health(ctx context.Context, e *Endpoint, timeout time.Durati
 		h.StartupMS, h.Protocol, h.ServerName, h.ServerVersion = s.Startup.Milliseconds(), s.mask(s.Protocol), s.mask(s.Name), s.mask(s.Version)
 		tools, err := s.Tools(ctx)
 		h.Tools, h.Tokens = len(tools), estimateTokens(s.Instructions, tools)
+		h.Container, _ = e.Usage(ctx) // The server works, whether or not it can be measured.
 		return err
 	})
-	if failed != nil {
-		h.State, h.Reason, h.Advice, h.Log = failed.state, failed.reason, failed.advice, failed.log
+	if failed == nil {
+		return h
+	}
+	if h.State, h.Reason, h.Advice, h.Log = failed.state, failed.reason, failed.advice, failed.log; e.service != nil && ctx.Err() == nil {
+		h.explainService(ctx, e)
 	}
 	return h
+}
+
+// explainService adds what Docker knows of a service that failed.
+func (h *Health) explainService(ctx context.Context, e *Endpoint) {
+	usage, err := e.Usage(ctx)
+	if err != nil {
+		failed := explainFailure(err, e.workspace.engine.Masker.Message)
+		h.Reason, h.Advice = failed.reason, failed.advice
+		return
+	}
+	if h.Container, h.Log = usage, nil; usage.Running == 0 {
+		h.Reason, h.Advice = "its container is "+usage.State, "Run mcpform start "+e.Name+"."
+	}
+	_ = e.Log(ctx, logLines, false, func(line string) { h.Log = append(h.Log, line) }) // One that is missing has none.
 }
 
 // estimateTokens counts what clients show to a model.

@@ -33,7 +33,19 @@ func (w *Workspace) survey(selection engine.Selection) (*engine.Survey, error) {
 	if err := cmp.Or(w.requireHome(), w.broken); err != nil && !selection.Committed {
 		return nil, err
 	}
-	return w.engine.Survey(selection), nil
+	return w.engine.Survey(selection), w.checkSkipped(selection.Skip)
+}
+
+func (w *Workspace) checkSkipped(names []string) error {
+	for _, name := range names {
+		providers, err := w.providers()
+		if err != nil {
+			return err
+		} else if known := providers.Names(); !slices.Contains(known, name) {
+			return diag.New(fmt.Sprintf("there is no provider %q to skip", name), diag.Suggest(name, known))
+		}
+	}
+	return nil
 }
 
 func (w *Workspace) load(r Request, lenient bool) (*engine.Survey, *engine.Desired, error) {

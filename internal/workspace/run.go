@@ -62,7 +62,7 @@ func lacks(name, value string) bool { return value == "" || value == "${env:"+na
 // launch puts a spec in its setting, and returns the workspace that it runs in. It has
 // no log yet. Both are returned even with an error, so that it can be logged.
 func (m *machine) launch(spec *launcher.Spec, environ []string) (*launch.Launch, *Workspace, error) {
-	l := &launch.Launch{Spec: spec, State: m.base.State, Secrets: &secret.Resolver{Store: m.store(), Home: m.base.Home, Project: m.base.Home, Environ: environ}}
+	l := &launch.Launch{Spec: spec, State: m.base.State, Secrets: m.resolver(environ), Docker: m.docker}
 	var err error
 	dir := spec.Config
 	if spec.Scope == schema.Project {
@@ -107,6 +107,11 @@ func projectAround(start, within string) string {
 			return outside
 		}
 	}
+}
+
+// resolver returns the secrets of no project.
+func (m *machine) resolver(environ []string) *secret.Resolver {
+	return &secret.Resolver{Store: m.store(), Home: m.base.Home, Project: m.base.Home, Environ: environ}
 }
 
 func (m *machine) store() *secret.Store { return secret.Open(m.base.State, os.Getenv) }

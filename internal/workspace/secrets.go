@@ -22,6 +22,8 @@ type Secret struct {
 	// Servers lists those that use it here, and Clients those that start them.
 	Servers []string `json:"servers"`
 	Clients []string `json:"clients"`
+	// Services lists those of the servers that have its old value until they are restarted.
+	Services []string `json:"services,omitempty"`
 }
 
 // use is a secret as servers ask for it. Those of the global configuration see no repository's secrets.
@@ -69,7 +71,7 @@ func (w *Workspace) uses() uses {
 	}
 	if _, desired, _ := w.load(Request{}, true); desired != nil {
 		for _, server := range desired.Servers {
-			note(server.Name, server.Launch, nil, w.engine.Global)
+			note(server.Name, cmp.Or(server.Launch.Contained(), server.Launch), nil, w.engine.Global)
 		}
 	}
 	if endpoints, err := w.Endpoints(Request{}, nil, nil); err == nil {
@@ -136,7 +138,14 @@ func (w *Workspace) SetSecret(name, kind, value string) (*Secret, error) {
 	if w.engine.Global {
 		here = w.at(find(w.engine.Start))
 	}
-	return here.uses().take(item), err
+	s := here.uses().take(item)
+	services, _ := here.services(nil) // The secret is stored all the same.
+	for _, service := range services {
+		if slices.Contains(service.Spec.Secrets(), name) {
+			s.Services = append(s.Services, service.Spec.Name)
+		}
+	}
+	return s, err
 }
 
 // GetSecret returns the value that secret(name) has here.

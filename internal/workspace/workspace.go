@@ -3,6 +3,7 @@ package workspace
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +12,8 @@ import (
 	"runtime"
 	"sync"
 	"time"
+
+	"github.com/mcpform/mcpform/internal/container"
 
 	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/config"
@@ -31,6 +34,10 @@ type Options struct {
 	Providers []string
 	// Waiting is called when another mcpform holds the lock.
 	Waiting func()
+	// Progress is told of slow work, from any goroutine.
+	Progress func(line string)
+	// Interruptible returns a context that ends when the user gives up, for work that has to be taken back then.
+	Interruptible func() (context.Context, context.CancelFunc)
 }
 
 // Workspace is a configuration on this machine, or the folder where one could be.
@@ -50,6 +57,7 @@ type machine struct {
 	// broken says why the global configuration's client blocks cannot be had.
 	broken error
 	host   *host.Host
+	docker *container.Docker
 }
 
 // Open finds the configuration. It is no error if there is none.
@@ -79,9 +87,10 @@ func openMachine(options Options) (*machine, error) {
 	home, _ := os.UserHomeDir() // check works without one.
 	m := &machine{options: options, own: disk.Resolve(filepath.Join(userDir("XDG_CONFIG_HOME", "APPDATA", home, ".config"), "mcpform"))}
 	m.base = engine.Options{
-		Start: start, Home: home, OS: runtime.GOOS, Version: options.Version, LookupEnv: os.LookupEnv, User: userName, Program: sync.OnceValue(program),
+		Start: start, Home: home, OS: runtime.GOOS, Version: options.Version, LookupEnv: os.LookupEnv, User: sync.OnceValue(userName), Program: sync.OnceValue(program),
 		State: filepath.Join(userDir("XDG_STATE_HOME", "LOCALAPPDATA", home, ".local/state"), "mcpform"),
 	}
+	m.openDocker()
 	return m, nil
 }
 
