@@ -3,7 +3,9 @@ package config
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -24,6 +26,8 @@ type Draft struct {
 	Launch  *schema.Launch
 	Tools   []string
 	Timeout time.Duration
+	// NoLauncher stands for launcher = false.
+	NoLauncher bool
 	// Passthrough holds the client blocks, with a *schema.Text for each string.
 	Passthrough map[string]document.Object
 }
@@ -33,7 +37,9 @@ func (d *Draft) HCL(defaultScope schema.Scope) string {
 	var b strings.Builder
 	set := func(name string, value any) { fmt.Fprintf(&b, "%s = %s\n", name, expression(value)) }
 	l, provider, label := d.Launch, "http", Label(d.Name)
-	if l.Transport == schema.Transport_STDIO {
+	if l.Contained() != nil {
+		l, provider = l.Contained(), "docker"
+	} else if l.Transport == schema.Transport_STDIO {
 		provider = "stdio"
 	}
 	fmt.Fprintf(&b, "server %q %q {\n", provider, label)
@@ -45,6 +51,12 @@ func (d *Draft) HCL(defaultScope schema.Scope) string {
 	}
 	if d.Clients != nil {
 		set("clients", list(d.Clients))
+	}
+	if d.NoLauncher {
+		set("launcher", false)
+	}
+	if l.Container != nil {
+		set("image", l.Container.Image)
 	}
 	if l.Command != nil {
 		set("command", l.Command)
@@ -58,6 +70,7 @@ func (d *Draft) HCL(defaultScope schema.Scope) string {
 	if l.Transport == schema.Transport_SSE {
 		set("transport", "sse")
 	}
+	setContainer(l.Container, "", set)
 	if d.Timeout > 0 {
 		set("timeout", string(document.Number(d.Timeout.Seconds()))+"s")
 	}
@@ -73,6 +86,13 @@ func (d *Draft) HCL(defaultScope schema.Scope) string {
 			set(name, object)
 		}
 	}
+	for _, block := range []string{"limits", "network", "service"} {
+		if slices.ContainsFunc(l.Container.GetSettings(), func(s *schema.Setting) bool { return strings.HasPrefix(s.Name, block+".") }) {
+			fmt.Fprintf(&b, "\n%s {\n", block)
+			setContainer(l.Container, block+".", set)
+			b.WriteString("}\n")
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(d.Passthrough)) {
 		if len(d.Passthrough[name]) == 0 {
 			fmt.Fprintf(&b, "\nclient %s {} # also in this client's own file\n", quote(name))
@@ -85,6 +105,25 @@ func (d *Draft) HCL(defaultScope schema.Scope) string {
 		b.WriteString("}\n")
 	}
 	return string(hclwrite.Format([]byte(b.String() + "}\n")))
+}
+
+// setContainer sets those of a container's settings that are directly under a prefix.
+func setContainer(c *schema.Container, prefix string, set func(name string, value any)) {
+	for _, kind := range schema.SettingKinds {
+		name, under := strings.CutPrefix(kind.Name, prefix)
+		values := c.Values(kind.Name)
+		if !under || strings.Contains(name, ".") || values == nil {
+			continue
+		}
+		switch number, err := strconv.ParseFloat(values[0].Fill("x"), 64); {
+		case kind.Type == schema.Type_LIST:
+			set(name, list(values))
+		case kind.Type == schema.Type_NUMBER && err == nil && math.Abs(number) < 1e15:
+			set(name, document.Number(number))
+		default:
+			set(name, values[0])
+		}
+	}
 }
 
 // HCL returns the settings as a block.

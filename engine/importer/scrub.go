@@ -64,7 +64,11 @@ func (im *Importer) Scrub(name string, t *client.Target, server *client.Server) 
 	for _, key := range slices.Sorted(maps.Keys(l.Headers)) {
 		l.Headers[key] = s.text("headers."+key, key, s.variable(key), false, l.Headers[key])
 	}
+	variables := s.dockerVariables(l)
 	for i, arg := range l.Args {
+		if slices.Contains(variables, i) {
+			continue
+		}
 		flag := ""
 		if i > 0 && client.TakesValue(l.Args[i-1].Fill("x"), arg.Fill("x")) {
 			flag = l.Args[i-1].Fill("")

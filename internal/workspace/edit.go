@@ -144,9 +144,10 @@ func (w *Workspace) saveLocked(e *edit) (*Edited, error) {
 // save writes edits, if every one of them leaves a valid configuration. The caller holds the lock.
 func save(edits ...*edit) (*Edited, error) {
 	out := &Edited{Files: []string{}, Servers: []Written{}, Credentials: []Replaced{}, Diagnostics: diag.List{}}
+	notes := finishDrafts(edits)
 	for _, e := range edits {
 		for _, draft := range e.drafts {
-			out.Servers = append(out.Servers, Written{draft.Name, draft.Scope, e.editor.Add(e.importer.Finish(draft))})
+			out.Servers = append(out.Servers, Written{draft.Name, draft.Scope, e.editor.Add(draft)})
 		}
 		out.Diagnostics = append(out.Diagnostics, e.importer.Diagnostics...)
 		out.Credentials = append(out.Credentials, e.usedCredentials()...)
@@ -159,6 +160,7 @@ func save(edits ...*edit) (*Edited, error) {
 			return out, out.Diagnostics
 		}
 	}
+	out.Diagnostics = append(out.Diagnostics, notes...)
 	for _, e := range edits {
 		names, err := e.write()
 		if out.Files = append(out.Files, names...); err != nil {

@@ -47,6 +47,8 @@ func (r *renderer) program() {
 		switch target := path.Clean(m.Target); {
 		case !ok || target == "/" || m.IsVolume() && (len(m.Source) < 2 || !consistsOf(m.Source, "_.-")):
 			r.Add("mounts", "a mount is not written as SOURCE:/TARGET", `Write "./data:/data" for a folder or "NAME:/data" for a volume, with ":rw" at the end if it may be written.`)
+		case strings.Index(m.Source, "/\x00") > 0 && (schema.Mount{Source: strings.ReplaceAll(m.Source, "/\x00", "")}).IsVolume():
+			r.Add("mounts", "a mount's source could be a volume or a folder", `A volume's name cannot hold a reference. For a folder, start it with "./".`)
 		case targets[target] && !strings.Contains(target, "\x00"):
 			r.Add("mounts", "two mounts have the same target", "Keep one.")
 		default:
