@@ -16,7 +16,7 @@ import (
 )
 
 // version is set by the release build.
-var version = "0.1.0"
+var version = "0.2.0"
 
 // providersArgument makes this program serve the built-in providers, as its own child.
 const providersArgument = "__providers"

@@ -123,14 +123,15 @@ func (s *Spec) Encode() (args []*schema.Text, env map[string]*schema.Text) {
 		plain(true, "--header=", name)
 		carry(HeaderVariable(name), l.Headers[name])
 	}
-	if l.Container != nil {
+	switch {
+	case l.Container != nil:
 		plain(len(l.Args) > 0, "--", "")
 		add("", l.Args...)
-	} else if l.Transport == schema.Transport_STDIO {
+	case l.Transport == schema.Transport_STDIO:
 		plain(true, "--", "")
 		add("", l.Command)
 		add("", l.Args...)
-	} else {
+	default:
 		plain(l.Transport == schema.Transport_SSE, "--transport=", "sse")
 		add("--url=", l.Url)
 	}

@@ -57,12 +57,13 @@ func (w *work) await(ctx context.Context, id string, spec *launcher.Spec) error 
 	for pause, restarts := 10*time.Millisecond, -1; waiting.Err() == nil; pause = min(2*pause, 250*time.Millisecond) {
 		attempt, cancel := context.WithTimeout(waiting, 5*time.Second)
 		answered, err := probe.Connect(attempt, dial, w.Version)
-		if cancel(); err == nil {
+		switch cancel(); {
+		case err == nil:
 			_ = answered.Close()
 			return nil
-		} else if probe.Code(err) == mcp.CodeNeedsLogin {
+		case probe.Code(err) == mcp.CodeNeedsLogin:
 			return nil
-		} else if last == nil || waiting.Err() == nil {
+		case last == nil || waiting.Err() == nil:
 			last = err
 		}
 		inspected, err := w.api.ContainerInspect(ctx, id, client.ContainerInspectOptions{})

@@ -101,7 +101,7 @@ func (s *service) decide(g *live.Goal, image string) {
 		s.Action = plan.Replace
 	case moved:
 		s.Action, s.Cause, s.Reason = plan.Replace, plan.Drift, "its container is on another image"
-		s.Drift = append(differing, plan.Field{Path: "image_id", Before: shortID(old.Image), After: shortID(image)})
+		s.Drift = append([]plan.Field{{Path: "image_id", Before: shortID(old.Image), After: shortID(image)}}, differing...)
 	case differing != nil:
 		if s.Action, s.Drift = plan.Replace, differing; inPlace && runs(old) && !g.Stopped {
 			s.Action = plan.Update
@@ -112,7 +112,7 @@ func (s *service) decide(g *live.Goal, image string) {
 	case g.Stopped && old.State.Running:
 		s.Action = plan.Stop
 	case !g.Stopped && !runs(old):
-		s.Action, s.Cause, s.Reason = plan.Start, plan.Drift, "its container is "+string(old.State.Status)
+		s.Action, s.Cause, s.Reason = plan.Start, plan.Drift, "its container is "+word(old.State.Status)
 	}
 }
 

@@ -40,6 +40,7 @@ func (w *work) compareNetworks(ctx context.Context, s *sight) error {
 			going = append(going, service.old.ID)
 		}
 	}
+	slices.SortFunc(s.networks, func(a, b network.Summary) int { return cmp.Compare(a.Name, b.Name) })
 	for _, n := range s.networks {
 		scope := schema.Scope(n.Labels[labelScope])
 		if !w.request.Whole || wanted[n.Name] || n.Labels[labelUser] != w.User() || !w.request.Covers(scope, n.Labels[labelName], claimOf(n.Labels)) {

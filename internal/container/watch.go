@@ -87,7 +87,7 @@ func (d *Docker) log(ctx context.Context, api *client.Client, id string, spec *l
 
 // Usage is what a server's containers take, together.
 type Usage struct {
-	// State is the engine's word for the newest, or "missing".
+	// State is that of the newest: running, stopped, paused, restarting or missing.
 	State   string `json:"state"`
 	Running int    `json:"running"`
 	// CPUPercent is 100 for one core.
@@ -96,6 +96,13 @@ type Usage struct {
 	// ReceivedBytes and SentBytes count since the start.
 	ReceivedBytes uint64 `json:"received_bytes"`
 	SentBytes     uint64 `json:"sent_bytes"`
+}
+
+func word(state container.ContainerState) string {
+	if state == container.StateRunning || state == container.StatePaused || state == container.StateRestarting {
+		return string(state)
+	}
+	return "stopped"
 }
 
 // sampleTime is how long CPU use is watched for.
@@ -124,7 +131,7 @@ func (d *Docker) usage(ctx context.Context, labels map[string]string) (*Usage, e
 	if err != nil || len(found) == 0 {
 		return &Usage{State: "missing"}, err
 	}
-	u := &Usage{State: string(found[0].State)}
+	u := &Usage{State: word(found[0].State)}
 	var mu sync.Mutex
 	return u, each(found, func(c container.Summary) error {
 		if c.State != container.StateRunning {
