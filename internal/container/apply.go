@@ -193,12 +193,16 @@ func (w *work) Undo() error {
 		}
 		return err
 	})
-	if err := cmp.Or(removed, revived, w.removeNetworks(ctx, w.made)); client.IsErrConnectionFailed(err) {
-		return errors.New("the engine no longer answers")
-	} else if err != nil {
-		return errors.New(reason(err))
+	err := cmp.Or(removed, revived, w.removeNetworks(ctx, w.made))
+	if err == nil {
+		return nil
 	}
-	return nil
+	// An engine that is shutting down gives odd errors on the connections that it has, and takes no new one.
+	_ = w.api.Close()
+	if _, down := w.api.Ping(ctx, client.PingOptions{}); down != nil {
+		return errors.New("the engine no longer answers")
+	}
+	return errors.New(reason(err))
 }
 
 // Finish removes the old containers, and gives the new ones their names.

@@ -83,7 +83,8 @@ func (e endpoint) options() ([]client.Opt, error) {
 		return nil, err
 	} else if helper != nil {
 		// Each connection is a login, and sshd turns away more than ten that begin at once.
-		transport := &http.Transport{MaxConnsPerHost: 8, MaxIdleConnsPerHost: 8}
+		// Without a dialer from the start the transport sets up HTTP/2, which the client takes for TLS.
+		transport := &http.Transport{MaxConnsPerHost: 8, MaxIdleConnsPerHost: 8, DialContext: helper.Dialer}
 		return []client.Opt{client.WithHTTPClient(&http.Client{Transport: transport}), client.WithHost(helper.Host), client.WithDialContext(helper.Dialer)}, nil
 	}
 	if e.Certificates == "" || !strings.HasPrefix(e.Host, "tcp://") {
