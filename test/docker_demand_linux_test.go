@@ -22,7 +22,7 @@ func TestDockerOnDemand(t *testing.T) {
 	withDocker(t, func(e *dockerEngine) {
 		e.scenario("pull", func(t *testing.T, p *project) {
 			const image = openRegistry + "/pulled:1"
-			e.publish(image, "VERSION=pulled")
+			digest := e.publish(image, "VERSION=pulled")
 			p.configure(dockerBlock("box", image))
 			p.plans("pull box")
 			same(t, "images after a plan", "", p.docker("images", "--quiet", image))
@@ -42,7 +42,11 @@ func TestDockerOnDemand(t *testing.T) {
 
 			p.docker("rmi", image)
 			p.plans("pull box")
-			p.reconfigure("pulled:1", "pulled:none")
+			p.reconfigure("pulled:1", "pulled@"+digest)
+			p.apply()
+			same(t, "version by digest", "pulled", p.open("box").call("env", `{"name":"VERSION"}`))
+
+			p.reconfigure("pulled@"+digest, "pulled:none")
 			before := p.written()
 			p.mcpform("apply", "-y").fails("pulled:none")
 			same(t, "files after a failed pull", before, p.written())
@@ -180,9 +184,10 @@ func TestDockerOnDemand(t *testing.T) {
 		e.scenario("no launcher", func(t *testing.T, p *project) {
 			p.configure(dockerBlock("box", fixtureImage, "launcher = false", `env = { LEVEL = "loud" }`, `limits { memory = "64m" }`))
 			p.apply()
-			var file struct{ MCPServers map[string]entry }
-			must(t, json.Unmarshal([]byte(read(t, p.path(".mcp.json"))), &file))
-			plain := file.MCPServers["box"]
+			var plain entry
+			data, err := json.Marshal(p.projectEntry("box"))
+			must(t, err)
+			must(t, json.Unmarshal(data, &plain))
 			same(t, "command", "docker run -i --rm --init", plain.Command+" "+strings.Join(plain.Args[:4], " "))
 			client := newPeer(t, p.command(plain.Command, plain.Args...), plain.Env)
 			same(t, "a variable", "loud", client.call("env", `{"name":"LEVEL"}`))

@@ -34,7 +34,7 @@ func (w *work) checkFree(spec *launcher.Spec) error {
 	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
 		conn, err := net.DialTimeout("tcp", net.JoinHostPort(loopback, port), time.Second)
 		if err != nil {
-			return nil
+			return nil //nolint:nilerr // Nothing listens.
 		}
 		_ = conn.Close()
 	}
