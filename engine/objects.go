@@ -40,6 +40,19 @@ func (p *Plan) wait(provider string, scope schema.Scope, name string) {
 	}
 }
 
+// startLooks has the runtimes at which the configuration has objects look at them, while the HCL is still being read.
+func (s *Survey) startLooks() map[string]live.Look {
+	looks := map[string]live.Look{}
+	objects, _ := s.Objects() // The plan reports a book that cannot be read.
+	for _, o := range objects {
+		if name := o.Runtime.Name(); looks[name] == nil && !slices.Contains(s.Skip, name) {
+			b, _ := s.book()
+			looks[name] = o.Runtime.Look(b.mine)
+		}
+	}
+	return looks
+}
+
 // planObjects plans the live objects that the declared servers need, and the removal of the others.
 func (p *Plan) planObjects(d *Desired) {
 	s := p.survey
@@ -94,7 +107,7 @@ func (p *Plan) consult(runtime live.Runtime, goals []*live.Goal, inView view, wh
 	b, name := p.book, runtime.Name()
 	var here []live.Note
 	var elsewhere []string
-	request := live.Request{Goals: goals, Owner: b.newClaim(false), Whole: whole, Mine: b.mine}
+	request := live.Request{Goals: goals, Owner: b.newClaim(false), Whole: whole, Mine: b.mine, Look: p.survey.looks()[name]}
 	for _, note := range b.notes.List {
 		if note.Runtime != name || !b.mine(note.Claim) {
 			continue
@@ -153,7 +166,7 @@ type Object struct {
 // Objects returns what the configuration has applied at the endpoints in use, the narrowest scope first. It reaches none of them.
 func (s *Survey) Objects() (objects []Object, err error) {
 	b, err := s.book()
-	if err != nil {
+	if err != nil || s.Committed {
 		return nil, err
 	}
 	for _, scope := range schema.Scopes {

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/live"
 	"github.com/mcpform/mcpform/schema"
 )
 
@@ -47,6 +48,7 @@ type Survey struct {
 	targets []*client.Target
 	files   map[string]*file // by path, and by the path that it resolves to
 	book    func() (*book, error)
+	looks   func() map[string]live.Look
 }
 
 // Survey starts a look at the machine. To apply a plan, take the lock first.
@@ -61,6 +63,7 @@ func (e *Engine) Survey(selection Selection) *Survey {
 	for _, t := range e.Clients.Targets(e.machine) {
 		s.add(t)
 	}
+	s.looks = sync.OnceValue(s.startLooks)
 	s.book = sync.OnceValues(s.openBook)
 	return s
 }
@@ -101,9 +104,9 @@ func (s *Survey) selected(t *client.Target) bool {
 	return slices.Contains(s.Scopes, t.Scope) && (len(s.Clients) == 0 || t.ReadBy(s.Clients) != nil)
 }
 
-// prefetch starts to read the records and the files of some clients, while the configuration is evaluated.
+// prefetch starts to read the records, the live objects and the files of some clients, while the configuration is evaluated.
 func (s *Survey) prefetch(clients []string) {
-	go func() { _, _ = s.book() }()
+	go s.looks()
 	for _, t := range s.targets {
 		if f := s.files[t.File]; s.selected(t) && t.Serves(clients) {
 			go func() { _ = f.load() }()

@@ -167,11 +167,11 @@ func Parse(args []string, lookup func(string) (string, bool)) (*Spec, error) {
 	flags := pflag.NewFlagSet("run", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.SetInterspersed(false)
-	for _, name := range []string{"format", "name", "scope", "config", "cwd", "url", "transport", "allow-path", "read-path", "tool", "env", "header", "image"} {
-		flags.StringArray(name, nil, "")
-	}
-	for _, kind := range schema.SettingKinds {
-		flags.StringArray(settingFlag+kind.Flag, nil, "")
+	// A plan reads many entries, and each has few of the flags.
+	for _, arg := range args {
+		if name, _, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "="); takesText(name) && flags.Lookup(name) == nil {
+			flags.StringArray(name, nil, "")
+		}
 	}
 	sandbox, noTools := flags.Bool("sandbox", false, ""), flags.Bool("no-tools", false, "")
 	restarts, memory, timeout := flags.Uint32("max-restarts", 0, ""), flags.Uint64("memory", 0, ""), flags.Duration("timeout", 0, "")
@@ -219,6 +219,13 @@ func Parse(args []string, lookup func(string) (string, bool)) (*Spec, error) {
 	return s, p.err
 }
 
+func takesText(flag string) bool {
+	if setting, ok := strings.CutPrefix(flag, settingFlag); ok {
+		return slices.ContainsFunc(schema.SettingKinds, func(kind schema.SettingKind) bool { return kind.Flag == setting })
+	}
+	return slices.Contains([]string{"format", "name", "scope", "config", "cwd", "url", "transport", "allow-path", "read-path", "tool", "env", "header", "image"}, flag)
+}
+
 type parser struct {
 	flags  *pflag.FlagSet
 	lookup func(string) (string, bool)
@@ -236,6 +243,9 @@ func (p *parser) texts(written []string) (texts []*schema.Text) {
 }
 
 func (p *parser) all(flag string) []*schema.Text {
+	if p.flags.Lookup(flag) == nil {
+		return nil
+	}
 	return p.texts(p.flags.Lookup(flag).Value.(pflag.SliceValue).GetSlice())
 }
 

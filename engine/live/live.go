@@ -25,9 +25,14 @@ type Runtime interface {
 	Identity(*launcher.Spec) any
 	// Describe returns a launch for people to read, with a *schema.Text for each string, and its gist.
 	Describe(*schema.Launch) (fields document.Object, summary string)
+	// Look starts to find out what is there, for a Plan that is about to come.
+	Look(mine func(record.Claim) bool) Look
 	// Plan compares the goals with what is there, and changes nothing.
 	Plan(Request) (Work, error)
 }
+
+// Look is what a runtime has begun to find out. Only it knows more.
+type Look any
 
 // State is one version of an object.
 type State struct {
@@ -52,6 +57,8 @@ type Goal struct {
 // Request is what a plan is to reach.
 type Request struct {
 	Goals []*Goal
+	// Look is nil if none has been started.
+	Look Look
 	// Owner is the configuration.
 	Owner record.Claim
 	// Had says that the configuration has objects at this endpoint. Without those or goals, it is not to be reached.

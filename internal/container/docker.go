@@ -117,9 +117,12 @@ func reason(err error) string {
 }
 
 // each calls f for some items side by side, and returns the first error.
-func each[T any](items []T, f func(T) error) error {
+func each[T any](items []T, f func(T) error) error { return some(32, items, f) }
+
+// some is each with a limit on how many run at once.
+func some[T any](limit int, items []T, f func(T) error) error {
 	var group errgroup.Group
-	group.SetLimit(32)
+	group.SetLimit(limit)
 	for _, item := range items {
 		group.Go(func() error { return f(item) })
 	}

@@ -136,13 +136,16 @@ func (d *Docker) abandoned() (leases []*lease) {
 	entries, _ := os.ReadDir(d.leases())
 	for _, entry := range entries {
 		path := filepath.Join(d.leases(), entry.Name())
-		lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
-		if free, _ := lock.TryRLock(); free {
-			if l, err := readLease(path); err == nil && l.Endpoint.String() == d.Endpoint() {
-				leases = append(leases, l)
-			}
+		if l, err := readLease(path); err == nil && l.Endpoint.String() == d.Endpoint() && l.free() {
+			leases = append(leases, l)
 		}
-		_ = lock.Close()
 	}
 	return leases
+}
+
+func (l *lease) free() bool {
+	lock := flock.New(l.path, flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, _ := lock.TryRLock()
+	return free
 }

@@ -9,10 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/moby/moby/api/types/container"
-	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 
 	"github.com/mcpform/mcpform/engine/diag"
@@ -46,16 +44,6 @@ type work struct {
 func (w *work) Steps() []*live.Step { return w.steps }
 func (w *work) Warnings() diag.List { return w.warnings }
 
-// sight is what the engine has.
-type sight struct {
-	containers []container.Summary
-	// inspected holds the containers of services that the plan is about, by id.
-	inspected sync.Map
-	// images holds the id, or "", by name.
-	images   sync.Map
-	networks []network.Summary
-}
-
 // Plan implements live.Runtime.
 func (d *Docker) Plan(r live.Request) (live.Work, error) {
 	w, needed := &work{Docker: d, request: r, missing: map[string]string{}}, len(r.Goals) > 0 || r.Had
@@ -68,10 +56,7 @@ func (d *Docker) Plan(r live.Request) (live.Work, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 3*patience)
 	defer cancel()
-	var err error
-	if w.api, err = d.connect(ctx); err == nil {
-		err = w.compare(ctx)
-	}
+	err := w.compare(ctx)
 	if err == nil {
 		return w, nil
 	}
@@ -87,45 +72,8 @@ func (d *Docker) Plan(r live.Request) (live.Work, error) {
 	return nil, diags
 }
 
-func (w *work) look(ctx context.Context) (*sight, error) {
-	s := &sight{}
-	looks := []func() error{func() error {
-		listed, err := w.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: w.usersOwn()})
-		s.containers = listed.Items
-		return cmp.Or(err, each(listed.Items, func(c container.Summary) error {
-			if c.Labels[labelKind] != kindService || !w.request.Mine(claimOf(c.Labels)) {
-				return nil
-			}
-			inspected, err := w.api.ContainerInspect(ctx, c.ID, client.ContainerInspectOptions{})
-			s.inspected.Store(c.ID, &inspected.Container)
-			return err
-		}))
-	}, func() error {
-		listed, err := w.api.NetworkList(ctx, client.NetworkListOptions{})
-		s.networks = listed.Items
-		return err
-	}}
-	for _, g := range w.request.Goals {
-		for _, name := range []string{g.Spec.Launch.Container.Image, g.Version} {
-			if _, known := s.images.LoadOrStore(name, ""); !known && name != "" {
-				looks = append(looks, func() error {
-					id, err := imageID(ctx, w.api, name)
-					s.images.Store(name, id)
-					return err
-				})
-			}
-		}
-	}
-	return s, each(looks, func(f func() error) error { return f() })
-}
-
-func (s *sight) image(name string) string {
-	id, _ := s.images.Load(name)
-	return id.(string)
-}
-
 func (w *work) compare(ctx context.Context) error {
-	s, err := w.look(ctx)
+	s, err := w.see(ctx)
 	if err != nil {
 		return err
 	}
@@ -169,7 +117,8 @@ func (w *work) sort(s *sight) map[User]*container.InspectResponse {
 		inspected, mine := s.inspected.Load(c.ID)
 		wanted := slices.ContainsFunc(w.request.Goals, func(g *live.Goal) bool { return g.Spec.Scope == key.Scope && g.Spec.Name == key.Name })
 		switch {
-		case c.Labels[labelKind] == kindOnDemand && slices.ContainsFunc(w.stale, func(l *lease) bool { return l.Container == name }):
+		// A lease is locked before its container is made, but may have been looked at earlier still.
+		case c.Labels[labelKind] == kindOnDemand && slices.ContainsFunc(w.stale, func(l *lease) bool { return l.Container == name && l.free() }):
 			drop.Reason = "an orphan: its launcher is gone"
 		case !mine || !wanted && !w.request.Covers(key.Scope, key.Name, claimOf(c.Labels)):
 			continue
