@@ -36,11 +36,8 @@ type book struct {
 
 func (s *Survey) openBook() (b *book, err error) {
 	b = &book{Engine: s.Engine}
-	if path := filepath.Join(s.Dir, record.LockName); !s.Global && slices.Contains(s.Scopes, schema.Project) {
-		if !s.Checkout.Holds(path) {
-			return nil, diag.At(diag.Position{File: record.LockName}, record.LockName+" links to a file outside the repository", "Put the file itself in the repository.")
-		}
-		if b.lock, err = record.ReadLock(path, s.Engine.Clients.ProjectFiles(), s.Resolve); err != nil {
+	if !s.Global && slices.Contains(s.Scopes, schema.Project) {
+		if b.lock, err = s.readLock(); err != nil {
 			return nil, err
 		}
 	}
@@ -57,6 +54,14 @@ func (s *Survey) openBook() (b *book, err error) {
 		return nil, err
 	}
 	return b, b.readApprovals()
+}
+
+func (s *Survey) readLock() (*record.Lock, error) {
+	path := filepath.Join(s.Dir, record.LockName)
+	if !s.Checkout.Holds(path) {
+		return nil, diag.At(diag.Position{File: record.LockName}, record.LockName+" links to a file outside the repository", "Put the file itself in the repository.")
+	}
+	return record.ReadLock(path, s.Engine.Clients.ProjectFiles(), s.Resolve)
 }
 
 func (b *book) readApprovals() (err error) {

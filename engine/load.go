@@ -18,6 +18,7 @@ type Desired struct {
 	Servers, Disabled []*config.Server
 	// Warnings holds what is worth saying about the configuration.
 	Warnings diag.List
+	Misfits  []Misfit
 
 	entries map[*client.Target]map[string]*wanted
 	absent  []config.Absent
@@ -49,6 +50,10 @@ func (s *Survey) Load(inputs config.Inputs) (*Desired, error) {
 	declared, more := c.Evaluate(inputs)
 	diags = append(diags, more...)
 	d := &Desired{Settings: c.Settings, Servers: declared.Servers, Disabled: declared.Disabled, absent: declared.Absent, entries: map[*client.Target]map[string]*wanted{}}
+	// A record that cannot be read is the plan's error.
+	if pins, err := s.Pins(); err == nil && !diags.Failed() {
+		s.applyPins(d, pins, inputs.Scopes)
+	}
 	parts := make([]*loader, len(d.Servers)+1)
 	inParts(len(d.Servers), func(from, to int) {
 		l := &loader{Survey: s, Settings: d.Settings, failed: diags.Failed(), tracked: map[*client.Target]bool{}, found: map[*client.Target]map[string]*document.Node{}}

@@ -19,6 +19,8 @@ type Plan struct {
 	*plan.Plan
 	// Leaks counts the credentials that lie in clear in project files.
 	Leaks int
+	// Misfits lists the pins that no longer fit.
+	Misfits []Misfit
 	// Needs lists the variables that take the place of imported credentials.
 	Needs []string
 
@@ -78,7 +80,14 @@ func (s *Survey) Destroy() (*Plan, error) {
 func (s *Survey) plan(reason string, d *Desired) (*Plan, error) {
 	p, err := s.newPlan(reason)
 	p.Diagnostics = append(p.Diagnostics, d.Warnings...)
+	if err == nil && reason != "destroy" {
+		_, err = s.Pins()
+	}
 	p.Diagnostics.Add(err)
+	p.Misfits = d.Misfits
+	for _, misfit := range p.Misfits {
+		p.Diagnostics.Warn(misfit.At, misfit.Summary, "Run mcpform lock.")
+	}
 	s.rehome(d)
 	if err == nil {
 		p.warnElsewhere()
@@ -125,9 +134,14 @@ type replacement struct {
 	entry  document.Object
 }
 
-// Ready refuses a plan that would replace a working credential by a reference that lacks its value.
+// Ready refuses a plan that would unpin a server, or replace a working credential by a reference that lacks its value.
 // stored gives a secret's value or "", and whether the user has set it since it was imported.
 func (p *Plan) Ready(stored func(name string) (value string, confirmed bool)) error {
+	for _, misfit := range p.Misfits {
+		if misfit.Blocks {
+			return diag.At(misfit.At, misfit.Summary, "Nothing has been written. Run mcpform lock, and apply again.")
+		}
+	}
 	unset := slices.DeleteFunc(slices.Clone(p.Needs), func(name string) bool { return p.survey.machine.Getenv(name) != "" })
 	if len(unset) > 0 {
 		return diag.New("apply would replace working credentials by variables that are not set: "+strings.Join(unset, ", "),

@@ -49,6 +49,7 @@ type Survey struct {
 	files   map[string]*file // by path, and by the path that it resolves to
 	book    func() (*book, error)
 	looks   func() map[string]live.Look
+	pins    func() (*Pins, error)
 }
 
 // Survey starts a look at the machine. To apply a plan, take the lock first.
@@ -64,7 +65,7 @@ func (e *Engine) Survey(selection Selection) *Survey {
 		s.add(t)
 	}
 	s.looks = sync.OnceValue(s.startLooks)
-	s.book = sync.OnceValues(s.openBook)
+	s.book, s.pins = sync.OnceValues(s.openBook), sync.OnceValues(s.openPins)
 	return s
 }
 

@@ -37,6 +37,9 @@ It judges only what is committed, so it is right on a fresh clone with no variab
 		if p.Leaks > 0 && !a.json {
 			a.out.line("%s %s in clear in project files.", red.of("Failed:"), count(p.Leaks, "credential"))
 		}
+		if len(p.Misfits) > 0 && !a.json {
+			a.out.line("%s %s no longer fitting the HCL. Run mcpform lock.", red.of("Failed:"), count(len(p.Misfits), "pin"))
+		}
 		if !ok {
 			return errDifferent
 		}

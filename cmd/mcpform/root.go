@@ -108,6 +108,7 @@ Exit codes: 0 done or in sync, 1 error, 2 differences.`,
 		{"Look:", []*cobra.Command{a.listCommand(), a.explainCommand(), a.clientsCommand(), a.providersCommand()}},
 		{"Try servers:", a.tryCommands()},
 		{"Services:", a.serviceCommands()},
+		{"Pin and verify:", a.teamCommands()},
 		{"Write the configuration:", []*cobra.Command{
 			a.initCommand(), a.importCommand(), a.addCommand(), a.removeCommand(), a.enableCommand(true), a.enableCommand(false), a.forgetCommand(),
 			a.validateCommand(), a.fmtCommand(),

@@ -83,7 +83,8 @@ type Server struct {
 	Record   bool
 	// Passthrough holds the client blocks, with a *schema.Text for each string.
 	Passthrough map[string]document.Object
-	Launch      *schema.Launch
+	// Launch has the pinned versions, once the engine has put them in, and Unpinned is then what the HCL says.
+	Launch, Unpinned *schema.Launch
 	// Override is nil unless the server comes from an override block.
 	Override *Override
 

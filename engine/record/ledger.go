@@ -10,12 +10,12 @@ import (
 	"github.com/mcpform/mcpform/engine/disk"
 )
 
-const ledgerVersion = 1
-
 // Ledger is a file of claims in the state folder. The ledger proper and the journal both have this form.
 type Ledger struct {
-	File    *disk.File
-	tables  map[string]*ledgerTable
+	File   *disk.File
+	tables map[string]*ledgerTable
+	// pins holds the personal pins of each configuration, by its folder.
+	pins    map[string]*Pins
 	changed bool
 }
 
@@ -25,8 +25,9 @@ type ledgerTable struct {
 }
 
 type storedLedger struct {
-	FormatVersion int            `json:"format_version"`
-	Tables        []*ledgerTable `json:"tables"`
+	FormatVersion int              `json:"format_version"`
+	Tables        []*ledgerTable   `json:"tables"`
+	Pins          map[string]*Pins `json:"pins,omitempty"`
 }
 
 // ReadLedger reads a ledger. A missing one is empty.
@@ -35,14 +36,15 @@ func ReadLedger(path string) (*Ledger, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}
-	l := &Ledger{File: file, tables: map[string]*ledgerTable{}}
+	l := &Ledger{File: file, tables: map[string]*ledgerTable{}, pins: map[string]*Pins{}}
 	if !file.Exists() {
 		return l, nil
 	}
 	var stored storedLedger
-	if err := Decode(path, file.Data, ledgerVersion, &stored); err != nil {
+	if err := Decode(path, file.Data, pinsVersion, &stored); err != nil {
 		return nil, err
 	}
+	maps.Copy(l.pins, stored.Pins)
 	for _, table := range stored.Tables {
 		if table == nil || len(table.Table) == 0 || table.Entries == nil {
 			return nil, damaged(path)
@@ -50,6 +52,16 @@ func ReadLedger(path string) (*Ledger, error) {
 		l.tables[table.Key()] = table
 	}
 	return l, nil
+}
+
+// Pins returns the personal pins of the configuration in a folder. A nil ledger has none.
+func (l *Ledger) Pins(dir string) *Pins {
+	if l == nil {
+		return nil
+	} else if l.pins[dir] == nil {
+		l.pins[dir] = &Pins{}
+	}
+	return l.pins[dir]
 }
 
 // Places lists the tables that have claims. A nil ledger has none.
@@ -98,15 +110,19 @@ func Same(a, b []Claim) bool {
 	})
 }
 
-// Changed reports whether Set has changed anything.
-func (l *Ledger) Changed() bool { return l.changed }
+// Changed reports whether a claim or a pin has changed.
+func (l *Ledger) Changed() bool {
+	return l.changed || slices.ContainsFunc(slices.Collect(maps.Values(l.pins)), func(p *Pins) bool { return p != nil && p.changed })
+}
 
-// Encode returns the ledger's bytes, or nil if it has no claims and needs no file.
+// Encode returns the ledger's bytes, or nil if it is empty and needs no file.
 func (l *Ledger) Encode() []byte {
-	if len(l.tables) == 0 {
+	stored := storedLedger{FormatVersion: plainVersion, Pins: maps.Clone(l.pins)}
+	if maps.DeleteFunc(stored.Pins, func(_ string, p *Pins) bool { return p == nil || p.value() == nil }); len(stored.Pins) > 0 {
+		stored.FormatVersion = pinsVersion
+	} else if len(l.tables) == 0 {
 		return nil
 	}
-	stored := storedLedger{FormatVersion: ledgerVersion}
 	for _, key := range slices.Sorted(maps.Keys(l.tables)) {
 		stored.Tables = append(stored.Tables, l.tables[key])
 	}

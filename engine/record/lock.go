@@ -15,13 +15,15 @@ import (
 // LockName is the name of the committed record.
 const LockName = "mcpform.lock"
 
-const lockVersion = 1
+// The lock and the ledger have format 2 only if they have pins, which an older mcpform would drop.
+const plainVersion, pinsVersion = 1, 2
 
-// Lock is mcpform.lock: the digest of each entry that mcpform wrote to a committed file.
+// Lock is mcpform.lock: the digest of each entry that mcpform wrote to a committed file, and the team's pins.
 type Lock struct {
 	File *disk.File
 	// Resolved says that the file holds conflict markers, and that the claims are those of both sides.
 	Resolved bool
+	Pins     Pins
 
 	files   map[string]map[string]string // by file, relative to the lock, and by entry
 	changed bool
@@ -63,10 +65,10 @@ func ReadLock(path string, allowed []string, resolve bool) (*Lock, error) {
 func (l *Lock) add(doc *document.Document, allowed []string) error {
 	literal, _ := doc.Root.At("format_version").Value().(document.Literal)
 	version, _ := literal.Float()
-	if err := CheckVersion(LockName, int(version), lockVersion); err != nil {
+	if err := CheckVersion(LockName, int(version), pinsVersion); err != nil {
 		return err
 	}
-	if !doc.Root.At("files").IsObject() {
+	if !doc.Root.At("files").IsObject() || !l.Pins.add(doc.Root.At("pins").Value()) {
 		return damaged(LockName)
 	}
 	for _, file := range doc.Root.At("files").Members() {
@@ -122,12 +124,12 @@ func (l *Lock) Set(file, name, digest string) {
 }
 
 // Changed reports whether the file has to be written.
-func (l *Lock) Changed() bool { return l != nil && l.changed }
+func (l *Lock) Changed() bool { return l != nil && (l.changed || l.Pins.changed) }
 
-// Encode returns the lock's bytes, or nil if it has no claims and needs no file.
+// Encode returns the lock's bytes, or nil if it is empty and needs no file.
 // It has one line for each entry, sorted, so that most merges are clean.
 func (l *Lock) Encode() []byte {
-	var files document.Object
+	files := document.Object{}
 	for _, file := range slices.Sorted(maps.Keys(l.files)) {
 		var entries document.Object
 		for _, name := range slices.Sorted(maps.Keys(l.files[file])) {
@@ -137,10 +139,13 @@ func (l *Lock) Encode() []byte {
 			files = append(files, document.Member{Key: file, Value: entries})
 		}
 	}
-	if len(files) == 0 {
+	stored := document.Object{{Key: "format_version", Value: document.Number(plainVersion)}, {Key: "files", Value: files}}
+	if pins := l.Pins.value(); pins != nil {
+		stored = stored.With("format_version", document.Number(pinsVersion)).With("pins", pins)
+	} else if len(files) == 0 {
 		return nil
 	}
-	data := []byte(document.Pretty(document.Object{{Key: "format_version", Value: document.Number(lockVersion)}, {Key: "files", Value: files}}) + "\n")
+	data := []byte(document.Pretty(stored) + "\n")
 	if bytes.Contains(l.File.Data, []byte("\r\n")) {
 		return bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))
 	}
