@@ -21,6 +21,8 @@ type Plan struct {
 	Leaks int
 	// Misfits lists the pins that no longer fit.
 	Misfits []Misfit
+	// Violations lists what a policy forbids, as errors. Diagnostics holds them too, though they do not fail the plan.
+	Violations diag.List
 	// Needs lists the variables that take the place of imported credentials.
 	Needs []string
 
@@ -124,8 +126,12 @@ func (p *Plan) finish() (*Plan, error) {
 	if !p.Diagnostics.Failed() && !p.survey.Committed {
 		p.Diagnostics.Add(p.edit())
 	}
-	p.Diagnostics = p.Diagnostics.Sorted()
-	return p, p.Diagnostics.Err()
+	failed := p.Diagnostics.Failed()
+	p.Violations, p.Diagnostics = p.Violations.Sorted(), append(p.Diagnostics, p.Violations...).Sorted()
+	if failed {
+		return p, p.Diagnostics
+	}
+	return p, nil
 }
 
 // replacement is an imported entry whose credential gives way to a secret of the store.

@@ -79,14 +79,14 @@ func (w *Workspace) Plan(r Request) (*engine.Plan, error) {
 }
 
 // Check plans what is committed, or with all everything, and reports whether it is in order:
-// no change, no pin that does not fit, and no credential in clear in a project file.
+// no change, no pin that does not fit, no violation of a policy, and no credential in clear in a project file.
 func (w *Workspace) Check(r Request, all bool) (p *engine.Plan, ok bool, err error) {
 	// Nothing of the global configuration is committed, and a scope that is asked for is meant.
 	r.Committed = !all && !w.engine.Global && !slices.ContainsFunc(r.Scopes, func(s schema.Scope) bool { return s != schema.Project })
 	if p, err = w.Plan(r); err != nil {
 		return p, false, err
 	}
-	return p, p.Empty() && p.Leaks+len(p.Misfits) == 0, nil
+	return p, p.Empty() && p.Leaks+len(p.Misfits)+len(p.Violations) == 0, nil
 }
 
 // Validate checks the configuration without looking at the clients' files. Variables need no values.
