@@ -40,7 +40,7 @@ func (s *Survey) Load(inputs config.Inputs) (*Desired, error) {
 	options := s.ConfigOptions()
 	options.Committed, options.Overlay = slices.Equal(s.Scopes, []schema.Scope{schema.Project}), s.Overlay
 	c, diags := config.Parse(options)
-	inputs.Scopes, inputs.LookupEnv = s.Scopes, s.LookupEnv
+	inputs.Scopes, inputs.LookupEnv, inputs.Providers = s.Scopes, s.LookupEnv, vetted{inputs.Providers, s.Vet}
 	if s.Committed && !c.CommitFiles {
 		inputs.Scopes = nil
 	}

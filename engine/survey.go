@@ -44,6 +44,8 @@ type Survey struct {
 	Selection
 	// Overlay holds HCL to read in place of the files, by path.
 	Overlay map[string][]byte
+	// Vet is asked before an outside provider is started. By default it holds the program to its pin.
+	Vet func(name, program string) error
 
 	targets []*client.Target
 	files   map[string]*file // by path, and by the path that it resolves to
@@ -64,7 +66,7 @@ func (e *Engine) Survey(selection Selection) *Survey {
 	for _, t := range e.Clients.Targets(e.machine) {
 		s.add(t)
 	}
-	s.looks = sync.OnceValue(s.startLooks)
+	s.looks, s.Vet = sync.OnceValue(s.startLooks), s.holdToPin
 	s.book, s.pins = sync.OnceValues(s.openBook), sync.OnceValues(s.openPins)
 	return s
 }

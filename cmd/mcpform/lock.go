@@ -12,6 +12,7 @@ import (
 func (a *app) teamCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.lockCommand(),
+		a.outdatedCommand(),
 	}
 }
 
@@ -32,10 +33,12 @@ providers too. What is pinned stays so until --upgrade. No client's file changes
 		defer stop()
 		r.Request, r.Names = flags.request(), names
 		locked, err := w.Lock(ctx, r)
-		if err != nil || a.json {
-			return a.printJSON(locked, err)
+		if err != nil {
+			return err
+		} else if a.json {
+			a.out.json(locked)
+			return a.partly(locked.Diagnostics)
 		}
-		a.diagnostics(locked.Diagnostics)
 		var rows [][]any
 		for _, p := range locked.Pins {
 			mark, change := yellow.of("~"), brief(p.Before)+" -> "+brief(p.After)
@@ -51,7 +54,7 @@ providers too. What is pinned stays so until --upgrade. No client's file changes
 		} else {
 			a.out.line("Wrote %s. Next: %s", some(locked.Files), w.Command("apply"))
 		}
-		return nil
+		return a.partly(locked.Diagnostics)
 	})
 	return command
 }

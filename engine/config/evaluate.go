@@ -14,6 +14,8 @@ import (
 
 // Providers describes and renders kinds of server. Render may run while Describe is called.
 type Providers interface {
+	// Program returns the program of a provider that is installed and not built in, or "".
+	Program(name string) string
 	Describe(name string) (*schema.Provider, error)
 	Render([]*schema.Server) ([]*schema.Result, error)
 }

@@ -87,6 +87,14 @@ func (h *Host) process(name string) (*process, error) {
 	return p, nil
 }
 
+// Program returns the program of a provider that is installed and not built in, or "".
+func (h *Host) Program(name string) string {
+	if h.builtin.ready() != nil || h.builtin.providers[name] != nil {
+		return ""
+	}
+	return h.programs()[name]
+}
+
 // Names lists the built-in providers, and then the installed ones.
 func (h *Host) Names() []string {
 	var builtin, outside []string

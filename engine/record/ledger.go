@@ -112,7 +112,7 @@ func Same(a, b []Claim) bool {
 
 // Changed reports whether a claim or a pin has changed.
 func (l *Ledger) Changed() bool {
-	return l.changed || slices.ContainsFunc(slices.Collect(maps.Values(l.pins)), func(p *Pins) bool { return p != nil && p.changed })
+	return l.changed || slices.ContainsFunc(slices.Collect(maps.Values(l.pins)), (*Pins).changed)
 }
 
 // Encode returns the ledger's bytes, or nil if it is empty and needs no file.

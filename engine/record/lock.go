@@ -124,7 +124,7 @@ func (l *Lock) Set(file, name, digest string) {
 }
 
 // Changed reports whether the file has to be written.
-func (l *Lock) Changed() bool { return l != nil && (l.changed || l.Pins.changed) }
+func (l *Lock) Changed() bool { return l != nil && (l.changed || l.Pins.changed()) }
 
 // Encode returns the lock's bytes, or nil if it is empty and needs no file.
 // It has one line for each entry, sorted, so that most merges are clean.

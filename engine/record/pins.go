@@ -26,7 +26,8 @@ const (
 // Pins holds what mcpform lock has resolved, as values of package document. A nil Pins has none.
 type Pins struct {
 	sections map[Section]map[string]any
-	changed  bool
+	// stored is what they were before the first change.
+	stored *document.Object
 }
 
 // Get returns a pin, or nil.
@@ -50,7 +51,10 @@ func (p *Pins) Set(section Section, key string, value any) {
 	if document.Equal(p.Get(section, key), value) {
 		return
 	}
-	if p.changed = true; p.sections == nil {
+	if p.stored == nil {
+		p.stored = new(p.value())
+	}
+	if p.sections == nil {
 		p.sections = map[Section]map[string]any{}
 	}
 	if p.sections[section] == nil {
@@ -61,9 +65,12 @@ func (p *Pins) Set(section Section, key string, value any) {
 	}
 }
 
+func (p *Pins) changed() bool {
+	return p != nil && p.stored != nil && !document.Equal(*p.stored, p.value())
+}
+
 // add takes pins as they were stored, and reports whether they have that form.
 func (p *Pins) add(stored any) bool {
-	defer func(changed bool) { p.changed = changed }(p.changed)
 	sections, ok := stored.(document.Object)
 	for _, section := range sections {
 		pins, isObject := section.Value.(document.Object)
@@ -72,6 +79,7 @@ func (p *Pins) add(stored any) bool {
 			p.Set(Section(section.Key), m.Key, m.Value)
 		}
 	}
+	p.stored = nil
 	return ok || stored == nil
 }
 

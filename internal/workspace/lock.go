@@ -8,6 +8,7 @@ import (
 	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/config"
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/record"
 )
 
 // Locking says what to pin.
@@ -23,7 +24,8 @@ type Locking struct {
 type Locked struct {
 	Pins []Pinned `json:"pins"`
 	// Files lists those that were written.
-	Files       []string  `json:"files"`
+	Files []string `json:"files"`
+	// Diagnostics has an error for each server that could not be pinned, and so is as it was.
 	Diagnostics diag.List `json:"diagnostics"`
 }
 
@@ -48,6 +50,8 @@ type locker struct {
 	// desired is nil until the stage that loads it.
 	desired *engine.Desired
 	out     *Locked
+	// programs holds the digest of each outside provider that is in use.
+	programs map[string]string
 	// known lists the names that there were to choose from.
 	known []string
 }
@@ -70,8 +74,11 @@ func (w *Workspace) Lock(ctx context.Context, r Locking) (*Locked, error) {
 		return nil, err
 	}
 	for _, stage := range []func() error{
+		l.noteProviders,
 		l.load,
 		l.checkNames,
+		l.pinProviders,
+		l.pinPackages,
 		l.dropLeftovers,
 	} {
 		if err := stage(); err != nil {
@@ -99,7 +106,7 @@ func (l *locker) load() error {
 }
 
 func (l *locker) checkNames() error {
-	known := sortedSet(slices.Concat(l.known, l.desired.Names()))
+	known := sortedSet(slices.Concat(l.known, l.desired.Names(), l.pins.Shared.Keys(record.Providers)))
 	for _, name := range l.Names {
 		if !slices.Contains(known, name) {
 			return diag.New(fmt.Sprintf("there is no server, module or provider %q here", name), diag.Suggest(name, known))
