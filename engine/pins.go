@@ -109,7 +109,7 @@ func PinnedVersion(pinned any, subject pin.Subject) string {
 	fields, _ := packages.Get(subject.Key()).(document.Object)
 	version, _ := cmp.Or(fields.Get("version"), fields.Get("digest")).(string)
 	// A lock comes from the repository, and must not put anything else in an entry.
-	if subject.Name == "" || !subject.Kind.IsVersion(version) {
+	if subject.Name == "" || !subject.Kind.IsVersion(version) || subject.Contradicts(version) {
 		return ""
 	}
 	return version

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/hashicorp/go-version"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpform/mcpform/engine/dockerrun"
@@ -63,6 +64,17 @@ func (s Subject) Exact() bool {
 		return Image.IsVersion(after)
 	}
 	return s.Kind.IsVersion(strings.TrimPrefix(s.Wanted, "=="))
+}
+
+// Contradicts reports whether the subject itself names another version or digest.
+func (s Subject) Contradicts(pinned string) bool {
+	if !s.Exact() || s.Kind == Image {
+		return s.Exact() && !strings.HasSuffix(s.Written, "@"+pinned)
+	}
+	// One version has several spellings, as 1.2 and 1.2.0.
+	own, unread := version.NewVersion(strings.TrimPrefix(s.Wanted, "=="))
+	other, err := version.NewVersion(pinned)
+	return unread == nil && err == nil && !own.Core().Equal(other.Core())
 }
 
 // Find returns what a launch fetches: the packages of npx and uvx, or the image of a container or of docker run.
