@@ -71,7 +71,7 @@ func newMachine(t tester) *machine {
 	return &machine{t, root, home, map[string]string{
 		"PATH": os.Getenv("PATH"), "SYSTEMROOT": os.Getenv("SYSTEMROOT"), "HOME": home, "USERPROFILE": home,
 		"XDG_STATE_HOME": filepath.Join(home, "state"), "MCPFORM_KEYRING": "off", "TMPDIR": temp, "TEMP": temp, "TMP": temp,
-		"MCPFORM_PROVIDER_TIMEOUT": patience.String(), "GIT_CONFIG_NOSYSTEM": "1",
+		"MCPFORM_PROVIDER_TIMEOUT": patience.String(), "MCPFORM_CATALOG": filepath.Join(home, "catalog.yaml"), "GIT_CONFIG_NOSYSTEM": "1",
 		"GIT_AUTHOR_NAME": "Dev", "GIT_AUTHOR_EMAIL": "dev@example.com", "GIT_COMMITTER_NAME": "Dev", "GIT_COMMITTER_EMAIL": "dev@example.com",
 	}}
 }

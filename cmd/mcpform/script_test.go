@@ -81,6 +81,7 @@ func setupScript(env *testscript.Env) error {
 	}
 	env.Setenv("HOME", home)
 	env.Setenv("MCPFORM_KEYRING", "off")
+	env.Setenv("MCPFORM_CATALOG", filepath.Join(work, "catalog.yaml"))
 	env.Setenv("USERPROFILE", home)
 	env.Setenv("DOCKER_HOST", "unix:///nonexistent/docker.sock")
 	env.Setenv("PATH", strings.Join([]string{bin, binDir, filepath.Dir(git), "/usr/bin", "/bin"}, string(os.PathListSeparator)))
