@@ -113,6 +113,9 @@ func known(text *schema.Text) string {
 
 func image(text *schema.Text, arg int) Subject {
 	s := Subject{Kind: Image, Written: known(text), arg: arg}
+	if strings.HasPrefix(s.Written, "-") {
+		return s
+	}
 	s.Name, _, _ = strings.Cut(s.Written, "@")
 	if s.prefix = s.Name + "@"; strings.LastIndex(s.Name, ":") > strings.LastIndex(s.Name, "/") {
 		i := strings.LastIndex(s.Name, ":")
