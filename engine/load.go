@@ -19,6 +19,8 @@ type Desired struct {
 	// Warnings holds what is worth saying about the configuration.
 	Warnings diag.List
 	Misfits  []Misfit
+	// Faults holds the mistakes that only the pins show. They fail a plan but not Load, so that lock can renew the pins.
+	Faults diag.List
 
 	entries map[*client.Target]map[string]*wanted
 	absent  []config.Absent
@@ -53,6 +55,7 @@ func (s *Survey) Load(inputs config.Inputs) (*Desired, error) {
 	// A record that cannot be read is the plan's error.
 	if pins, err := s.Pins(); err == nil && !diags.Failed() {
 		s.applyPins(d, pins, inputs.Scopes)
+		s.applySnapshots(d, pins)
 	}
 	parts := make([]*loader, len(d.Servers)+1)
 	inParts(len(d.Servers), func(from, to int) {

@@ -89,6 +89,7 @@ func (p *Plan) reaches(d *Desired, server *config.Server) bool {
 
 func (p *Plan) goal(runtime live.Runtime, server *config.Server, launch *schema.Launch) *live.Goal {
 	g := &live.Goal{At: server.At, State: live.State{Spec: &launcher.Spec{Name: server.Name, Scope: server.Scope, Launch: launch}, Claim: p.book.newClaim(false)}}
+	g.Adopt = slices.Contains(p.survey.Adopt, server.Name) || slices.Contains(p.survey.Adopt, AdoptAll)
 	if !p.survey.Global {
 		g.Spec.Config = p.survey.Dir
 	}
@@ -109,6 +110,9 @@ func (p *Plan) consult(runtime live.Runtime, goals []*live.Goal, inView view, wh
 	var elsewhere []string
 	request := live.Request{Goals: goals, Owner: b.newClaim(false), Whole: whole, Mine: b.mine, Look: p.survey.looks()[name]}
 	for _, note := range b.notes.List {
+		if note.Runtime == name && note.Endpoint == runtime.Endpoint() && !note.Forgotten && (b.mine(note.Claim) || !b.lapsed(note.Claim)) {
+			request.Notes = append(request.Notes, note)
+		}
 		if note.Runtime != name || !b.mine(note.Claim) {
 			continue
 		}
@@ -195,8 +199,18 @@ func (s *Survey) Operate(object Object, halt, afresh bool) (*Plan, error) {
 		return p, err
 	}
 	object.Stopped = halt
-	p.consult(object.Runtime, []*live.Goal{{State: object.State, Afresh: afresh, Halt: halt, At: nowhere}}, func(schema.Scope, string) bool { return false }, false)
+	p.consult(object.Runtime, []*live.Goal{{State: object.State, Afresh: afresh, Halt: halt, Operated: true, At: nowhere}}, func(schema.Scope, string) bool { return false }, false)
 	return p.finish()
+}
+
+// AdoptObjects adds to a plan the taking over of the objects of some declared servers.
+func (p *Plan) AdoptObjects(runtime live.Runtime, servers []*config.Server) error {
+	var goals []*live.Goal
+	for _, server := range servers {
+		goals = append(goals, p.goal(runtime, server, runtime.Takes(server.Launch)))
+	}
+	p.consult(runtime, goals, func(schema.Scope, string) bool { return false }, false)
+	return p.Diagnostics.Err()
 }
 
 func nowhere(string) diag.Position { return diag.Position{} }

@@ -43,16 +43,16 @@ func (p *Plan) prepareObjects() error {
 	return nil
 }
 
-// withGoals returns some notes, and one for each of the plan's goals that they lack.
-func (p *Plan) withGoals(notes []live.Note) []live.Note {
+// withGoals returns some notes, and one for each of the plan's goals that they lack. A goal without a claim gets none.
+func (p *Plan) withGoals(notes []live.Note, pending bool) []live.Note {
 	notes = slices.Clone(notes)
 	for _, e := range p.errands {
 		for _, g := range e.goals {
 			known := slices.ContainsFunc(notes, func(n live.Note) bool {
 				return n.Runtime == e.runtime.Name() && n.Endpoint == e.runtime.Endpoint() && n.Claim.Dir == g.Claim.Dir && n.Claim.Digest == g.Claim.Digest
 			})
-			if !known && e.runtime.Lasts(g.Spec.Launch) {
-				notes = append(notes, live.Note{Runtime: e.runtime.Name(), Endpoint: e.runtime.Endpoint(), State: live.State{Spec: g.Spec, Claim: g.Claim}})
+			if !known && g.Claim.Dir != "" && e.runtime.Lasts(g.Spec.Launch) {
+				notes = append(notes, live.Note{Runtime: e.runtime.Name(), Endpoint: e.runtime.Endpoint(), State: live.State{Spec: g.Spec, Claim: g.Claim}, Pending: pending})
 			}
 		}
 	}
@@ -80,7 +80,7 @@ func (p *Plan) beginObjects() (undo func() []string, err error) {
 		return undo, nil
 	}
 	earlier = p.book.notes.List
-	notes := p.withGoals(earlier)
+	notes := p.withGoals(earlier, true)
 	for _, i := range p.forgotten {
 		notes[i].Forgotten = true
 	}
@@ -109,7 +109,7 @@ func (p *Plan) finishObjects() {
 			notes = slices.DeleteFunc(notes, e.settles)
 		}
 	}
-	_ = p.book.notes.Save(p.withGoals(notes)) // Those that stay say only where to look.
+	_ = p.book.notes.Save(p.withGoals(notes, false)) // Those that stay say only where to look.
 }
 
 // describeObject shows a step as a change, masked.
@@ -123,7 +123,7 @@ func (s *Survey) describeObject(runtime live.Runtime, st *live.Step) *plan.Chang
 			sides[i], c.Summary = runtime.Describe(state.Spec.Launch)
 		}
 	}
-	if plan.DescribeTexts(s.Masker, c, sides[0], sides[1]); st.After != nil && st.After.Spec != nil && (st.Action == plan.Create || st.Action == plan.Replace) {
+	if plan.DescribeTexts(s.Masker, c, sides[0], sides[1]); st.After != nil && st.After.Spec != nil && (st.Action == plan.Create || st.Action == plan.Replace || st.Exposes) {
 		c.Risks = s.risks(st.After.Spec.Launch)
 	}
 	c.Fields = append(slices.DeleteFunc(c.Fields, func(f plan.Field) bool {

@@ -81,7 +81,7 @@ func (s *Survey) Destroy() (*Plan, error) {
 
 func (s *Survey) plan(reason string, d *Desired) (*Plan, error) {
 	p, err := s.newPlan(reason)
-	p.Diagnostics = append(p.Diagnostics, d.Warnings...)
+	p.Diagnostics = slices.Concat(p.Diagnostics, d.Warnings, d.Faults)
 	if err == nil && reason != "destroy" {
 		_, err = s.Pins()
 	}

@@ -27,7 +27,7 @@ func (e *Engine) risks(launch *schema.Launch) (risks []string) {
 			risks = append(risks, risk)
 		}
 	}
-	return risks
+	return append(risks, e.profileRisks(launch.GetProfile())...)
 }
 
 func (e *Engine) mountRisk(text *schema.Text) string {

@@ -36,6 +36,8 @@ const (
 	Type_MAP Type = 4
 	// A nested block without labels, which may be there once.
 	Type_BLOCK Type = 5
+	// Strings, numbers, bools, lists and maps, nested in any way.
+	Type_ANY Type = 6
 )
 
 // Enum value maps for Type.
@@ -47,6 +49,7 @@ var (
 		3: "LIST",
 		4: "MAP",
 		5: "BLOCK",
+		6: "ANY",
 	}
 	Type_value = map[string]int32{
 		"STRING": 0,
@@ -55,6 +58,7 @@ var (
 		"LIST":   3,
 		"MAP":    4,
 		"BLOCK":  5,
+		"ANY":    6,
 	}
 )
 
@@ -574,14 +578,16 @@ func (x *Server) GetValues() []*Value {
 
 // Value holds an attribute in the field that matches its type.
 type Value struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Text          *Text                  `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
-	Number        float64                `protobuf:"fixed64,3,opt,name=number,proto3" json:"number,omitempty"`
-	Bool          bool                   `protobuf:"varint,4,opt,name=bool,proto3" json:"bool,omitempty"`
-	List          []*Text                `protobuf:"bytes,5,rep,name=list,proto3" json:"list,omitempty"`
-	Map           map[string]*Text       `protobuf:"bytes,6,rep,name=map,proto3" json:"map,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Block         []*Value               `protobuf:"bytes,7,rep,name=block,proto3" json:"block,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Name   string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Text   *Text                  `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	Number float64                `protobuf:"fixed64,3,opt,name=number,proto3" json:"number,omitempty"`
+	Bool   bool                   `protobuf:"varint,4,opt,name=bool,proto3" json:"bool,omitempty"`
+	List   []*Text                `protobuf:"bytes,5,rep,name=list,proto3" json:"list,omitempty"`
+	Map    map[string]*Text       `protobuf:"bytes,6,rep,name=map,proto3" json:"map,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Block  []*Value               `protobuf:"bytes,7,rep,name=block,proto3" json:"block,omitempty"`
+	// What a value of an ANY attribute is. The items of a LIST and the members of a MAP are then in block.
+	Type          Type `protobuf:"varint,8,opt,name=type,proto3,enum=mcpform.v1.Type" json:"type,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -663,6 +669,13 @@ func (x *Value) GetBlock() []*Value {
 		return x.Block
 	}
 	return nil
+}
+
+func (x *Value) GetType() Type {
+	if x != nil {
+		return x.Type
+	}
+	return Type_STRING
 }
 
 // Text is a string made of literal text and of references that are resolved when the server starts.
@@ -853,7 +866,9 @@ type Launch struct {
 	// With a container there is no command: args and env are those of the image's program.
 	Container *Container `protobuf:"bytes,11,opt,name=container,proto3" json:"container,omitempty"`
 	// What apply has to keep running, so that the URL answers.
-	Service       *Launch `protobuf:"bytes,12,opt,name=service,proto3" json:"service,omitempty"`
+	Service *Launch `protobuf:"bytes,12,opt,name=service,proto3" json:"service,omitempty"`
+	// What apply has to give to Docker's MCP gateway, which the command starts.
+	Profile       *Profile `protobuf:"bytes,13,opt,name=profile,proto3" json:"profile,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -972,6 +987,191 @@ func (x *Launch) GetService() *Launch {
 	return nil
 }
 
+func (x *Launch) GetProfile() *Profile {
+	if x != nil {
+		return x.Profile
+	}
+	return nil
+}
+
+// Profile is a set of catalog servers behind Docker's MCP gateway.
+type Profile struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// A URL or a file; empty for Docker's own.
+	Catalog string `protobuf:"bytes,2,opt,name=catalog,proto3" json:"catalog,omitempty"`
+	// In order of name.
+	Servers []*ProfileServer `protobuf:"bytes,3,rep,name=servers,proto3" json:"servers,omitempty"`
+	// What to copy to Docker's store, by its name there.
+	Secrets map[string]*Text `protobuf:"bytes,4,rep,name=secrets,proto3" json:"secrets,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Where mcpform start serves it.
+	Port          uint32 `protobuf:"varint,5,opt,name=port,proto3" json:"port,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Profile) Reset() {
+	*x = Profile{}
+	mi := &file_provider_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Profile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Profile) ProtoMessage() {}
+
+func (x *Profile) ProtoReflect() protoreflect.Message {
+	mi := &file_provider_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Profile.ProtoReflect.Descriptor instead.
+func (*Profile) Descriptor() ([]byte, []int) {
+	return file_provider_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Profile) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Profile) GetCatalog() string {
+	if x != nil {
+		return x.Catalog
+	}
+	return ""
+}
+
+func (x *Profile) GetServers() []*ProfileServer {
+	if x != nil {
+		return x.Servers
+	}
+	return nil
+}
+
+func (x *Profile) GetSecrets() map[string]*Text {
+	if x != nil {
+		return x.Secrets
+	}
+	return nil
+}
+
+func (x *Profile) GetPort() uint32 {
+	if x != nil {
+		return x.Port
+	}
+	return 0
+}
+
+// ProfileServer is one server of a profile.
+type ProfileServer struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its name in the catalog.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The members of a MAP, as for an ANY attribute.
+	Config []*Value `protobuf:"bytes,2,rep,name=config,proto3" json:"config,omitempty"`
+	// Whether only the listed tools are enabled.
+	Filtered bool     `protobuf:"varint,3,opt,name=filtered,proto3" json:"filtered,omitempty"`
+	Tools    []string `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
+	// mcpform fills in the rest from the pins: the catalog's entry as JSON, and what that runs or reaches.
+	Snapshot      string `protobuf:"bytes,5,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
+	Image         string `protobuf:"bytes,6,opt,name=image,proto3" json:"image,omitempty"`
+	Url           string `protobuf:"bytes,7,opt,name=url,proto3" json:"url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ProfileServer) Reset() {
+	*x = ProfileServer{}
+	mi := &file_provider_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ProfileServer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ProfileServer) ProtoMessage() {}
+
+func (x *ProfileServer) ProtoReflect() protoreflect.Message {
+	mi := &file_provider_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ProfileServer.ProtoReflect.Descriptor instead.
+func (*ProfileServer) Descriptor() ([]byte, []int) {
+	return file_provider_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ProfileServer) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ProfileServer) GetConfig() []*Value {
+	if x != nil {
+		return x.Config
+	}
+	return nil
+}
+
+func (x *ProfileServer) GetFiltered() bool {
+	if x != nil {
+		return x.Filtered
+	}
+	return false
+}
+
+func (x *ProfileServer) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *ProfileServer) GetSnapshot() string {
+	if x != nil {
+		return x.Snapshot
+	}
+	return ""
+}
+
+func (x *ProfileServer) GetImage() string {
+	if x != nil {
+		return x.Image
+	}
+	return ""
+}
+
+func (x *ProfileServer) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
 // Container is an image, and how to run it.
 type Container struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -984,7 +1184,7 @@ type Container struct {
 
 func (x *Container) Reset() {
 	*x = Container{}
-	mi := &file_provider_proto_msgTypes[12]
+	mi := &file_provider_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -996,7 +1196,7 @@ func (x *Container) String() string {
 func (*Container) ProtoMessage() {}
 
 func (x *Container) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[12]
+	mi := &file_provider_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1009,7 +1209,7 @@ func (x *Container) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Container.ProtoReflect.Descriptor instead.
 func (*Container) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{12}
+	return file_provider_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Container) GetImage() string {
@@ -1038,7 +1238,7 @@ type Setting struct {
 
 func (x *Setting) Reset() {
 	*x = Setting{}
-	mi := &file_provider_proto_msgTypes[13]
+	mi := &file_provider_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1050,7 +1250,7 @@ func (x *Setting) String() string {
 func (*Setting) ProtoMessage() {}
 
 func (x *Setting) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[13]
+	mi := &file_provider_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1063,7 +1263,7 @@ func (x *Setting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Setting.ProtoReflect.Descriptor instead.
 func (*Setting) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{13}
+	return file_provider_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Setting) GetName() string {
@@ -1091,7 +1291,7 @@ type Sandbox struct {
 
 func (x *Sandbox) Reset() {
 	*x = Sandbox{}
-	mi := &file_provider_proto_msgTypes[14]
+	mi := &file_provider_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1103,7 +1303,7 @@ func (x *Sandbox) String() string {
 func (*Sandbox) ProtoMessage() {}
 
 func (x *Sandbox) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[14]
+	mi := &file_provider_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1116,7 +1316,7 @@ func (x *Sandbox) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sandbox.ProtoReflect.Descriptor instead.
 func (*Sandbox) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{14}
+	return file_provider_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Sandbox) GetReadWrite() []*Text {
@@ -1147,7 +1347,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_provider_proto_msgTypes[15]
+	mi := &file_provider_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1159,7 +1359,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[15]
+	mi := &file_provider_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1172,7 +1372,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{15}
+	return file_provider_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Problem) GetAttribute() string {
@@ -1227,7 +1427,7 @@ const file_provider_proto_rawDesc = "" +
 	"\x06Server\x12\x1a\n" +
 	"\bprovider\x18\x01 \x01(\tR\bprovider\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12)\n" +
-	"\x06values\x18\x03 \x03(\v2\x11.mcpform.v1.ValueR\x06values\"\xb4\x02\n" +
+	"\x06values\x18\x03 \x03(\v2\x11.mcpform.v1.ValueR\x06values\"\xda\x02\n" +
 	"\x05Value\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12$\n" +
 	"\x04text\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x04text\x12\x16\n" +
@@ -1235,7 +1435,8 @@ const file_provider_proto_rawDesc = "" +
 	"\x04bool\x18\x04 \x01(\bR\x04bool\x12$\n" +
 	"\x04list\x18\x05 \x03(\v2\x10.mcpform.v1.TextR\x04list\x12,\n" +
 	"\x03map\x18\x06 \x03(\v2\x1a.mcpform.v1.Value.MapEntryR\x03map\x12'\n" +
-	"\x05block\x18\a \x03(\v2\x11.mcpform.v1.ValueR\x05block\x1aH\n" +
+	"\x05block\x18\a \x03(\v2\x11.mcpform.v1.ValueR\x05block\x12$\n" +
+	"\x04type\x18\b \x01(\x0e2\x10.mcpform.v1.TypeR\x04type\x1aH\n" +
 	"\bMapEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
 	"\x05value\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x05value:\x028\x01\"7\n" +
@@ -1249,7 +1450,7 @@ const file_provider_proto_rawDesc = "" +
 	"\t_fallback\"e\n" +
 	"\x06Result\x12*\n" +
 	"\x06launch\x18\x01 \x01(\v2\x12.mcpform.v1.LaunchR\x06launch\x12/\n" +
-	"\bproblems\x18\x02 \x03(\v2\x13.mcpform.v1.ProblemR\bproblems\"\xbc\x05\n" +
+	"\bproblems\x18\x02 \x03(\v2\x13.mcpform.v1.ProblemR\bproblems\"\xeb\x05\n" +
 	"\x06Launch\x123\n" +
 	"\ttransport\x18\x01 \x01(\x0e2\x15.mcpform.v1.TransportR\ttransport\x12*\n" +
 	"\acommand\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\acommand\x12$\n" +
@@ -1263,14 +1464,32 @@ const file_provider_proto_rawDesc = "" +
 	"\x06memory\x18\n" +
 	" \x01(\x04R\x06memory\x123\n" +
 	"\tcontainer\x18\v \x01(\v2\x15.mcpform.v1.ContainerR\tcontainer\x12,\n" +
-	"\aservice\x18\f \x01(\v2\x12.mcpform.v1.LaunchR\aservice\x1aH\n" +
+	"\aservice\x18\f \x01(\v2\x12.mcpform.v1.LaunchR\aservice\x12-\n" +
+	"\aprofile\x18\r \x01(\v2\x13.mcpform.v1.ProfileR\aprofile\x1aH\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
 	"\x05value\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x05value:\x028\x01\x1aL\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
 	"\x05value\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x05value:\x028\x01B\x0f\n" +
-	"\r_max_restarts\"R\n" +
+	"\r_max_restarts\"\x86\x02\n" +
+	"\aProfile\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
+	"\acatalog\x18\x02 \x01(\tR\acatalog\x123\n" +
+	"\aservers\x18\x03 \x03(\v2\x19.mcpform.v1.ProfileServerR\aservers\x12:\n" +
+	"\asecrets\x18\x04 \x03(\v2 .mcpform.v1.Profile.SecretsEntryR\asecrets\x12\x12\n" +
+	"\x04port\x18\x05 \x01(\rR\x04port\x1aL\n" +
+	"\fSecretsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
+	"\x05value\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x05value:\x028\x01\"\xc4\x01\n" +
+	"\rProfileServer\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
+	"\x06config\x18\x02 \x03(\v2\x11.mcpform.v1.ValueR\x06config\x12\x1a\n" +
+	"\bfiltered\x18\x03 \x01(\bR\bfiltered\x12\x14\n" +
+	"\x05tools\x18\x04 \x03(\tR\x05tools\x12\x1a\n" +
+	"\bsnapshot\x18\x05 \x01(\tR\bsnapshot\x12\x14\n" +
+	"\x05image\x18\x06 \x01(\tR\x05image\x12\x10\n" +
+	"\x03url\x18\a \x01(\tR\x03url\"R\n" +
 	"\tContainer\x12\x14\n" +
 	"\x05image\x18\x01 \x01(\tR\x05image\x12/\n" +
 	"\bsettings\x18\x02 \x03(\v2\x13.mcpform.v1.SettingR\bsettings\"E\n" +
@@ -1284,7 +1503,7 @@ const file_provider_proto_rawDesc = "" +
 	"\aProblem\x12\x1c\n" +
 	"\tattribute\x18\x01 \x01(\tR\tattribute\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x16\n" +
-	"\x06detail\x18\x03 \x01(\tR\x06detail*F\n" +
+	"\x06detail\x18\x03 \x01(\tR\x06detail*O\n" +
 	"\x04Type\x12\n" +
 	"\n" +
 	"\x06STRING\x10\x00\x12\n" +
@@ -1293,7 +1512,8 @@ const file_provider_proto_rawDesc = "" +
 	"\x04BOOL\x10\x02\x12\b\n" +
 	"\x04LIST\x10\x03\x12\a\n" +
 	"\x03MAP\x10\x04\x12\t\n" +
-	"\x05BLOCK\x10\x05*2\n" +
+	"\x05BLOCK\x10\x05\x12\a\n" +
+	"\x03ANY\x10\x06*2\n" +
 	"\x04Kind\x12\v\n" +
 	"\aLITERAL\x10\x00\x12\a\n" +
 	"\x03ENV\x10\x01\x12\n" +
@@ -1321,7 +1541,7 @@ func file_provider_proto_rawDescGZIP() []byte {
 }
 
 var file_provider_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_provider_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_provider_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_provider_proto_goTypes = []any{
 	(Type)(0),                // 0: mcpform.v1.Type
 	(Kind)(0),                // 1: mcpform.v1.Kind
@@ -1338,13 +1558,16 @@ var file_provider_proto_goTypes = []any{
 	(*Segment)(nil),          // 12: mcpform.v1.Segment
 	(*Result)(nil),           // 13: mcpform.v1.Result
 	(*Launch)(nil),           // 14: mcpform.v1.Launch
-	(*Container)(nil),        // 15: mcpform.v1.Container
-	(*Setting)(nil),          // 16: mcpform.v1.Setting
-	(*Sandbox)(nil),          // 17: mcpform.v1.Sandbox
-	(*Problem)(nil),          // 18: mcpform.v1.Problem
-	nil,                      // 19: mcpform.v1.Value.MapEntry
-	nil,                      // 20: mcpform.v1.Launch.EnvEntry
-	nil,                      // 21: mcpform.v1.Launch.HeadersEntry
+	(*Profile)(nil),          // 15: mcpform.v1.Profile
+	(*ProfileServer)(nil),    // 16: mcpform.v1.ProfileServer
+	(*Container)(nil),        // 17: mcpform.v1.Container
+	(*Setting)(nil),          // 18: mcpform.v1.Setting
+	(*Sandbox)(nil),          // 19: mcpform.v1.Sandbox
+	(*Problem)(nil),          // 20: mcpform.v1.Problem
+	nil,                      // 21: mcpform.v1.Value.MapEntry
+	nil,                      // 22: mcpform.v1.Launch.EnvEntry
+	nil,                      // 23: mcpform.v1.Launch.HeadersEntry
+	nil,                      // 24: mcpform.v1.Profile.SecretsEntry
 }
 var file_provider_proto_depIdxs = []int32{
 	7,  // 0: mcpform.v1.DescribeResponse.providers:type_name -> mcpform.v1.Provider
@@ -1356,38 +1579,44 @@ var file_provider_proto_depIdxs = []int32{
 	10, // 6: mcpform.v1.Server.values:type_name -> mcpform.v1.Value
 	11, // 7: mcpform.v1.Value.text:type_name -> mcpform.v1.Text
 	11, // 8: mcpform.v1.Value.list:type_name -> mcpform.v1.Text
-	19, // 9: mcpform.v1.Value.map:type_name -> mcpform.v1.Value.MapEntry
+	21, // 9: mcpform.v1.Value.map:type_name -> mcpform.v1.Value.MapEntry
 	10, // 10: mcpform.v1.Value.block:type_name -> mcpform.v1.Value
-	12, // 11: mcpform.v1.Text.segments:type_name -> mcpform.v1.Segment
-	1,  // 12: mcpform.v1.Segment.kind:type_name -> mcpform.v1.Kind
-	14, // 13: mcpform.v1.Result.launch:type_name -> mcpform.v1.Launch
-	18, // 14: mcpform.v1.Result.problems:type_name -> mcpform.v1.Problem
-	2,  // 15: mcpform.v1.Launch.transport:type_name -> mcpform.v1.Transport
-	11, // 16: mcpform.v1.Launch.command:type_name -> mcpform.v1.Text
-	11, // 17: mcpform.v1.Launch.args:type_name -> mcpform.v1.Text
-	20, // 18: mcpform.v1.Launch.env:type_name -> mcpform.v1.Launch.EnvEntry
-	11, // 19: mcpform.v1.Launch.cwd:type_name -> mcpform.v1.Text
-	11, // 20: mcpform.v1.Launch.url:type_name -> mcpform.v1.Text
-	21, // 21: mcpform.v1.Launch.headers:type_name -> mcpform.v1.Launch.HeadersEntry
-	17, // 22: mcpform.v1.Launch.sandbox:type_name -> mcpform.v1.Sandbox
-	15, // 23: mcpform.v1.Launch.container:type_name -> mcpform.v1.Container
-	14, // 24: mcpform.v1.Launch.service:type_name -> mcpform.v1.Launch
-	16, // 25: mcpform.v1.Container.settings:type_name -> mcpform.v1.Setting
-	11, // 26: mcpform.v1.Setting.value:type_name -> mcpform.v1.Text
-	11, // 27: mcpform.v1.Sandbox.read_write:type_name -> mcpform.v1.Text
-	11, // 28: mcpform.v1.Sandbox.read_only:type_name -> mcpform.v1.Text
-	11, // 29: mcpform.v1.Value.MapEntry.value:type_name -> mcpform.v1.Text
-	11, // 30: mcpform.v1.Launch.EnvEntry.value:type_name -> mcpform.v1.Text
-	11, // 31: mcpform.v1.Launch.HeadersEntry.value:type_name -> mcpform.v1.Text
-	3,  // 32: mcpform.v1.Plugin.Describe:input_type -> mcpform.v1.DescribeRequest
-	5,  // 33: mcpform.v1.Plugin.Render:input_type -> mcpform.v1.RenderRequest
-	4,  // 34: mcpform.v1.Plugin.Describe:output_type -> mcpform.v1.DescribeResponse
-	6,  // 35: mcpform.v1.Plugin.Render:output_type -> mcpform.v1.RenderResponse
-	34, // [34:36] is the sub-list for method output_type
-	32, // [32:34] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	0,  // 11: mcpform.v1.Value.type:type_name -> mcpform.v1.Type
+	12, // 12: mcpform.v1.Text.segments:type_name -> mcpform.v1.Segment
+	1,  // 13: mcpform.v1.Segment.kind:type_name -> mcpform.v1.Kind
+	14, // 14: mcpform.v1.Result.launch:type_name -> mcpform.v1.Launch
+	20, // 15: mcpform.v1.Result.problems:type_name -> mcpform.v1.Problem
+	2,  // 16: mcpform.v1.Launch.transport:type_name -> mcpform.v1.Transport
+	11, // 17: mcpform.v1.Launch.command:type_name -> mcpform.v1.Text
+	11, // 18: mcpform.v1.Launch.args:type_name -> mcpform.v1.Text
+	22, // 19: mcpform.v1.Launch.env:type_name -> mcpform.v1.Launch.EnvEntry
+	11, // 20: mcpform.v1.Launch.cwd:type_name -> mcpform.v1.Text
+	11, // 21: mcpform.v1.Launch.url:type_name -> mcpform.v1.Text
+	23, // 22: mcpform.v1.Launch.headers:type_name -> mcpform.v1.Launch.HeadersEntry
+	19, // 23: mcpform.v1.Launch.sandbox:type_name -> mcpform.v1.Sandbox
+	17, // 24: mcpform.v1.Launch.container:type_name -> mcpform.v1.Container
+	14, // 25: mcpform.v1.Launch.service:type_name -> mcpform.v1.Launch
+	15, // 26: mcpform.v1.Launch.profile:type_name -> mcpform.v1.Profile
+	16, // 27: mcpform.v1.Profile.servers:type_name -> mcpform.v1.ProfileServer
+	24, // 28: mcpform.v1.Profile.secrets:type_name -> mcpform.v1.Profile.SecretsEntry
+	10, // 29: mcpform.v1.ProfileServer.config:type_name -> mcpform.v1.Value
+	18, // 30: mcpform.v1.Container.settings:type_name -> mcpform.v1.Setting
+	11, // 31: mcpform.v1.Setting.value:type_name -> mcpform.v1.Text
+	11, // 32: mcpform.v1.Sandbox.read_write:type_name -> mcpform.v1.Text
+	11, // 33: mcpform.v1.Sandbox.read_only:type_name -> mcpform.v1.Text
+	11, // 34: mcpform.v1.Value.MapEntry.value:type_name -> mcpform.v1.Text
+	11, // 35: mcpform.v1.Launch.EnvEntry.value:type_name -> mcpform.v1.Text
+	11, // 36: mcpform.v1.Launch.HeadersEntry.value:type_name -> mcpform.v1.Text
+	11, // 37: mcpform.v1.Profile.SecretsEntry.value:type_name -> mcpform.v1.Text
+	3,  // 38: mcpform.v1.Plugin.Describe:input_type -> mcpform.v1.DescribeRequest
+	5,  // 39: mcpform.v1.Plugin.Render:input_type -> mcpform.v1.RenderRequest
+	4,  // 40: mcpform.v1.Plugin.Describe:output_type -> mcpform.v1.DescribeResponse
+	6,  // 41: mcpform.v1.Plugin.Render:output_type -> mcpform.v1.RenderResponse
+	40, // [40:42] is the sub-list for method output_type
+	38, // [38:40] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_provider_proto_init() }
@@ -1403,7 +1632,7 @@ func file_provider_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_provider_proto_rawDesc), len(file_provider_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   19,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

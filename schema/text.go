@@ -76,7 +76,7 @@ func (x Transport) Word() string {
 
 // Word returns the type as the language spells it.
 func (x Type) Word() string {
-	return [...]string{"string", "number", "bool", "list(string)", "map(string)", "block"}[x]
+	return [...]string{"string", "number", "bool", "list(string)", "map(string)", "block", "any"}[x]
 }
 
 // Texts returns every string of the launch, in a fixed order. Those that are unset are nil.

@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/profile"
 	"github.com/mcpform/mcpform/schema"
 )
 
@@ -18,7 +19,7 @@ var (
 	stringList = cty.List(cty.String)
 	ctyTypes   = map[schema.Type]cty.Type{
 		schema.Type_STRING: cty.String, schema.Type_NUMBER: cty.Number, schema.Type_BOOL: cty.Bool,
-		schema.Type_LIST: stringList, schema.Type_MAP: cty.Map(cty.String),
+		schema.Type_LIST: stringList, schema.Type_MAP: cty.Map(cty.String), schema.Type_ANY: cty.DynamicPseudoType,
 	}
 )
 
@@ -113,6 +114,8 @@ func providerValue(value cty.Value, spec *schema.Attribute) *schema.Value {
 		for key, item := range plain.Elements() {
 			out.Map[key.AsString()] = textOf(item)
 		}
+	case schema.Type_ANY:
+		return profile.ValueOf(spec.Name, documentValue(value))
 	}
 	return out
 }

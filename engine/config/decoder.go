@@ -149,7 +149,7 @@ func (d *decoder) clientBlocks() {
 		for _, field := range fields {
 			attribute := block.Body.Attributes[field]
 			if value, ok := d.get(attribute, cty.DynamicPseudoType); ok && fits(value) {
-				d.refuseSensitiveNumber(attribute, value)
+				d.refuseSensitiveNumber(attribute, value, "a client block")
 				object = append(object, document.Member{Key: field, Value: documentValue(value)})
 			} else if ok {
 				d.tooLarge(attribute.Expr.Range())
@@ -165,7 +165,7 @@ func (d *decoder) clientBlocks() {
 }
 
 // refuseSensitiveNumber keeps a number from losing its mark on its way into an entry, which only text can carry.
-func (d *decoder) refuseSensitiveNumber(attribute *hclsyntax.Attribute, value cty.Value) {
+func (d *decoder) refuseSensitiveNumber(attribute *hclsyntax.Attribute, value cty.Value, where string) {
 	plain, marked := value.UnmarkDeepWithPaths()
 	for _, m := range marked {
 		part, err := m.Path.Apply(plain)
@@ -174,7 +174,7 @@ func (d *decoder) refuseSensitiveNumber(attribute *hclsyntax.Attribute, value ct
 		}
 		for _, leaf := range cty.DeepValues(part) {
 			if leaf.Type() == cty.Number {
-				d.fail(attribute.Expr.Range(), "a number in a client block cannot be sensitive", "Only text can be masked. Use tostring(), or a variable that is not sensitive.")
+				d.fail(attribute.Expr.Range(), "a number in "+where+" cannot be sensitive", "Only text can be masked. Use tostring(), or a variable that is not sensitive.")
 			}
 		}
 	}
@@ -200,6 +200,13 @@ func (d *decoder) values(body *hclsyntax.Body, specs []*schema.Attribute) (value
 		if ok && len(spec.Choices) > 0 {
 			value, ok = d.shown(attribute, cty.String)
 			ok = ok && len(choices(d.Config, attribute, spec.Name, []string{value.AsString()}, spec.Choices)) > 0
+		}
+		if ok && spec.Type == schema.Type_ANY {
+			if ok = fits(value); ok {
+				d.refuseSensitiveNumber(attribute, value, spec.Name)
+			} else {
+				d.tooLarge(attribute.Expr.Range())
+			}
 		}
 		if ok {
 			values = append(values, providerValue(value, spec))

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/profile"
 	"github.com/mcpform/mcpform/schema"
 )
 
@@ -39,6 +40,8 @@ func (d *Draft) HCL(defaultScope schema.Scope) string {
 	l, provider, label := d.Launch, "http", Label(d.Name)
 	if l.Contained() != nil {
 		l, provider = l.Contained(), "docker"
+	} else if l.Profile != nil {
+		l, provider = &schema.Launch{Profile: l.Profile}, "gateway"
 	} else if l.Transport == schema.Transport_STDIO {
 		provider = "stdio"
 	}
@@ -57,6 +60,9 @@ func (d *Draft) HCL(defaultScope schema.Scope) string {
 	}
 	if l.Container != nil {
 		set("image", l.Container.Image)
+	}
+	for _, m := range profile.Attributes(l.Profile, d.Name) {
+		set(m.Key, m.Value)
 	}
 	if l.Command != nil {
 		set("command", l.Command)

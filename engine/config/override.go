@@ -119,7 +119,7 @@ func (e *evaluator) mergeBodies(under, over *hclsyntax.Body, kind *kind) *hclsyn
 }
 
 func (k *kind) isMap(name string) bool {
-	return k != nil && slices.ContainsFunc(k.Attributes, func(a *schema.Attribute) bool { return a.Name == name && a.Type == schema.Type_MAP })
+	return k != nil && slices.ContainsFunc(k.Attributes, func(a *schema.Attribute) bool { return a.Name == name && (a.Type == schema.Type_MAP || a.Type == schema.Type_ANY) })
 }
 
 // personal reports whether a block is in the user's own, uncommitted file.

@@ -129,6 +129,9 @@ func complete(l *schema.Launch) bool {
 			return false
 		}
 	}
+	if p := l.GetProfile(); p != nil && (!schema.ValidProfileName(p.Id) || l.Command == nil) {
+		return false
+	}
 	if l.GetTransport() == schema.Transport_STDIO {
 		return (l.GetCommand() != nil) != (l.GetContainer() != nil)
 	}

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/mcpform/mcpform/schema"
 )
 
 // stored is a spec as a file keeps it: the entry that would start it.
@@ -13,12 +15,14 @@ type stored struct {
 	Env  map[string]string `json:"env,omitempty"`
 	// Sensitive lists the server's variables whose values are.
 	Sensitive []string `json:"sensitive,omitempty"`
+	// Profile is no part of an entry.
+	Profile *schema.Profile `json:"profile,omitempty"`
 }
 
 // MarshalJSON implements json.Marshaler. The result holds sensitive values in clear, but no secret's value.
 func (s *Spec) MarshalJSON() ([]byte, error) {
 	args, env := s.Encode()
-	out := stored{Env: map[string]string{}}
+	out := stored{Env: map[string]string{}, Profile: s.Launch.Profile}
 	for _, arg := range args[1:] {
 		out.Args = append(out.Args, arg.Fill(""))
 	}
@@ -46,6 +50,7 @@ func (s *Spec) UnmarshalJSON(data []byte) error {
 			segment.Sensitive = true
 		}
 	}
+	spec.Launch.Profile = in.Profile
 	*s = *spec
 	return nil
 }

@@ -41,7 +41,7 @@ type State struct {
 	// Claim's digest is that of the spec's identity.
 	Claim   record.Claim `json:"claim"`
 	Stopped bool         `json:"stopped,omitempty"`
-	// Version is the exact image. A goal without one takes what its spec names now.
+	// Version is the exact image or profile. A goal without one takes what its spec names now.
 	Version string `json:"version,omitempty"`
 }
 
@@ -50,6 +50,8 @@ type Goal struct {
 	State
 	// Afresh replaces it even if it is as wanted, and Halt only stops it, whatever else is amiss.
 	Afresh, Halt bool
+	// Operated says that the user starts or stops it, and Adopt that it may replace an object that is not the configuration's.
+	Operated, Adopt bool
 	// At gives the position of an attribute.
 	At func(attribute string) diag.Position
 }
@@ -71,6 +73,9 @@ type Request struct {
 	Covers func(scope schema.Scope, name string, claim record.Claim) bool
 	// Changes reports whether the plan changes a client's entry of some name.
 	Changes func(scope schema.Scope, name string) bool
+	// Notes holds those of all configurations at this endpoint, for objects that cannot carry a label.
+	// It lacks the forgotten ones, and those of other configurations that are gone.
+	Notes []Note
 	// Applied returns the spec that an object was made from, or nil.
 	Applied func(scope schema.Scope, name, digest string) *launcher.Spec
 }
@@ -90,6 +95,8 @@ type Step struct {
 	Summary string
 	// Drift holds what was changed behind mcpform's back. It is fit to be shown.
 	Drift []plan.Field
+	// Exposes says that an update has to be shown with its risks.
+	Exposes bool
 	// ID identifies what was found.
 	ID string
 }

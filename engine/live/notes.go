@@ -22,6 +22,8 @@ type Note struct {
 	State
 	// Forgotten says that the object is no longer managed, whatever its labels say.
 	Forgotten bool `json:"forgotten,omitempty"`
+	// Pending says that the apply which wrote the note has not ended.
+	Pending bool `json:"pending,omitempty"`
 }
 
 // Notes is the file of all notes, in the state folder.

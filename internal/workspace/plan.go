@@ -92,6 +92,9 @@ func (w *Workspace) Check(r Request, all bool) (p *engine.Plan, ok bool, err err
 // Validate checks the configuration without looking at the clients' files. Variables need no values.
 func (w *Workspace) Validate(r Request) (*engine.Desired, error) {
 	_, desired, err := w.load(r, true)
+	if err == nil {
+		err = desired.Faults.Err()
+	}
 	return desired, err
 }
 
