@@ -27,17 +27,24 @@ const (
 
 // Paths lists the committed configuration files in a folder, the main one first.
 func Paths(dir string) []string {
+	if paths, module := filesIn(dir); !module {
+		return paths
+	}
+	return nil
+}
+
+// filesIn lists the committed files of a configuration or a module, and says whether ModuleFile is among them.
+func filesIn(dir string) (paths []string, module bool) {
 	entries, _ := os.ReadDir(dir)
-	var paths []string
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case name == MainFile:
-			paths = slices.Insert(paths, 0, filepath.Join(dir, name))
+		case name == MainFile, name == ModuleFile:
+			paths, module = slices.Insert(paths, 0, filepath.Join(dir, name)), module || name == ModuleFile
 		case strings.HasSuffix(name, suffix) && !strings.HasPrefix(name, "."): // Editors' locks start with a dot.
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
-	return paths
+	return paths, module
 }
 
 // File is a file of HCL.
