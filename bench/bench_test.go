@@ -159,7 +159,7 @@ func TestEveryToolMustBeListed(t *testing.T) {
 
 func TestTargets(t *testing.T) {
 	own := result{
-		median: 10 * time.Millisecond, peak: 30 * megabyte, version: 4 * time.Millisecond, direct: 50 * time.Millisecond,
+		median: 10 * time.Millisecond, peak: 30 * megabyte, version: 4 * time.Millisecond, direct: 50 * time.Millisecond, instead: 80 * time.Millisecond,
 		residents: []resident{{"launcher", 20 * megabyte}, {"keeper", 10 * megabyte}},
 	}
 	all := results{
@@ -187,6 +187,7 @@ func TestTargets(t *testing.T) {
 		{startsWithin{times: 2}, "**not met** (2.50× 4.0 ms)"},
 		{addsAtMost{share: 0.15}, "**not met** (+20.0%)"},
 		{addsAtMost{share: 0.25}, "met (+20.0%)"},
+		{takesAtMost{share: 0.1}, "**not met** (0.125× 80.0 ms)"},
 		{restsUnder{bytes: 30 * megabyte}, "met (20 MB)"},
 		{restsUnder{bytes: 20 * megabyte}, "**not met** (20 MB)"},
 	} {

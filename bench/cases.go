@@ -148,6 +148,11 @@ var cases = []*benchCase{
 	{name: "launcher, memory at rest", setUp: restAfter(1), targets: smallAtRest},
 	{name: "launcher, memory at rest, after a 20 MB frame each way", setUp: restAfter(20 * megabyte), targets: smallAtRest},
 	{
+		name:    "check --recursive, 200 configurations of 10",
+		setUp:   checkMonorepo,
+		targets: []target{takesAtMost{share: 0.1, of: "200 separate runs"}},
+	},
+	{
 		name:    "docker, plan of 20 unchanged services",
 		setUp:   planServices,
 		docker:  true,

@@ -25,6 +25,7 @@ type stage struct {
 	times     []time.Duration
 	direct    []time.Duration // the same work without the tool
 	version   []time.Duration // of mcpform version
+	instead   []time.Duration // of another way to do the same with the tool
 	residents []resident
 	err       error // the first failure, which ends the stage
 }
@@ -63,7 +64,7 @@ func runServerCase(ctx context.Context, c *benchCase, programs []*program, runs 
 				s.err = s.round()
 			}
 			if round == 0 {
-				s.times, s.direct, s.version = nil, nil, nil
+				s.times, s.direct, s.version, s.instead = nil, nil, nil, nil
 			}
 		}
 	}
@@ -79,7 +80,7 @@ func (s *stage) result() result {
 		return result{err: s.err}
 	}
 	direct := median(s.direct)
-	return result{median: median(s.times) - direct, direct: direct, version: median(s.version), residents: s.residents}
+	return result{median: median(s.times) - direct, direct: direct, version: median(s.version), instead: median(s.instead), residents: s.residents}
 }
 
 // listen starts the fixture on loopback, and returns its URL. It is a process of

@@ -19,6 +19,7 @@ type result struct {
 
 	direct    time.Duration // the time without the tool, which has been taken off the median
 	version   time.Duration // the time of mcpform version in the same rounds
+	instead   time.Duration // of another way to do the same with the tool
 	residents []resident    // the launcher first
 }
 

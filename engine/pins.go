@@ -141,7 +141,11 @@ func (s *Survey) applyPins(d *Desired, pins *Pins, scopes []schema.Scope) {
 		}
 	}
 	for _, left := range pins.Leftovers(d, scopes) {
-		d.Misfits = append(d.Misfits, Misfit{At: diag.Position{File: left.file}, Summary: fmt.Sprintf("%s has a pin of server %q, which is no longer declared", left.file, left.Name)})
+		at := diag.Position{File: left.file}
+		if left.file == record.LockName {
+			at = pins.lock.Position("pins", string(left.Section), left.Key)
+		}
+		d.Misfits = append(d.Misfits, Misfit{At: at, Summary: fmt.Sprintf("%s has a pin of server %q, which is no longer declared", left.file, left.Name)})
 	}
 }
 

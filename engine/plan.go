@@ -17,8 +17,8 @@ import (
 // Plan is a plan to show, with what it takes to carry it out.
 type Plan struct {
 	*plan.Plan
-	// Leaks counts the credentials that lie in clear in project files.
-	Leaks int
+	// Leaks lists the credentials that lie in clear in project files.
+	Leaks diag.List
 	// Misfits lists the pins that no longer fit.
 	Misfits []Misfit
 	// Violations lists what a policy forbids, as errors. Diagnostics holds them too, though they do not fail the plan.
@@ -29,6 +29,8 @@ type Plan struct {
 	survey *Survey
 	book   *book
 	reason string
+	// desired is nil unless the plan comes from a configuration.
+	desired *Desired
 	// covered lists the targets whose journal the plan settles.
 	covered []*client.Target
 	steps   []*step
@@ -91,6 +93,7 @@ func (s *Survey) plan(reason string, d *Desired) (*Plan, error) {
 		p.Diagnostics.Warn(misfit.At, misfit.Summary, "Run mcpform lock.")
 	}
 	s.rehome(d)
+	p.desired = d
 	if err == nil {
 		p.warnElsewhere()
 	}

@@ -68,9 +68,9 @@ func (p *Plan) scan(t *client.Target, name string, entry any, node *document.Nod
 		return
 	}
 	for _, path := range (plan.Lens{Masker: p.survey.Masker, Target: t}).Credentials(entry) {
-		p.Leaks++
 		p.Diagnostics.Warn(p.survey.at(t, node), fmt.Sprintf("%s of server %q in %s looks like a credential in clear", path, name, p.survey.DisplayPlace(t.Place)),
 			"Replace it with a reference to a variable. If it has been committed, revoke it too.")
+		p.Leaks = append(p.Leaks, p.Diagnostics[len(p.Diagnostics)-1])
 	}
 }
 

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpform/mcpform/engine/document"
-	"github.com/mcpform/mcpform/engine/mask"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/internal/workspace"
 	"github.com/mcpform/mcpform/schema"
@@ -83,7 +81,7 @@ func (p *printer) change(c *plan.Change, names int, mark tinted) {
 		p.line("      %s", alarm.of("CAUTION: it "+risk))
 	}
 	for _, f := range c.Fields {
-		before, after := show(f.Before), show(f.After)
+		before, after := plan.Show(f.Before), plan.Show(f.After)
 		switch {
 		case c.Action == plan.Delete, c.Action == plan.Create && f.InSummary:
 		case c.Action == plan.Create:
@@ -98,13 +96,6 @@ func (p *printer) change(c *plan.Change, names int, mark tinted) {
 			p.line("      %s: %s -> %s", f.Path, red.of(before), green.of(after))
 		}
 	}
-}
-
-func show(value any) string {
-	if value == mask.Hidden {
-		return mask.Hidden
-	}
-	return document.Compact(value)
 }
 
 func (p *printer) unmanaged(entries []plan.Foreign) {

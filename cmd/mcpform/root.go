@@ -18,6 +18,9 @@ import (
 // errDifferent ends a command that found differences, and has said so, with exit code 2.
 var errDifferent = errors.New("there are differences")
 
+// errReported ends a command that has printed its errors, with exit code 1.
+var errReported = errors.New("there are errors")
+
 // app holds what all commands share.
 type app struct {
 	out, errs *printer
@@ -51,6 +54,8 @@ func run(args []string) int {
 	code := 0
 	if errors.Is(err, errDifferent) {
 		code = 2
+	} else if errors.Is(err, errReported) {
+		code = 1
 	} else if err != nil {
 		code = 1
 		a.fail(command, err)

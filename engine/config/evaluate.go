@@ -22,6 +22,8 @@ type Providers interface {
 
 // Inputs is what an evaluation takes from outside the files.
 type Inputs struct {
+	// Offered is set if the values are meant for several configurations. It is told of each one, and one that is not declared is no error.
+	Offered func(name string, declared bool)
 	// Vars holds NAME=VALUE pairs.
 	Vars, VarFiles []string
 	LookupEnv      func(string) (string, bool)

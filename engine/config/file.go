@@ -25,6 +25,11 @@ const (
 	suffix    = ".mcpform.hcl"
 )
 
+// IsFile reports whether a name is that of a committed file of a configuration or a module. Editors' locks start with a dot.
+func IsFile(name string) bool {
+	return name == MainFile || name == ModuleFile || strings.HasSuffix(name, suffix) && !strings.HasPrefix(name, ".")
+}
+
 // Paths lists the committed configuration files in a folder, the main one first.
 func Paths(dir string) []string {
 	if paths, module := filesIn(dir); !module {
@@ -40,7 +45,7 @@ func filesIn(dir string) (paths []string, module bool) {
 		switch name := entry.Name(); {
 		case name == MainFile, name == ModuleFile:
 			paths, module = slices.Insert(paths, 0, filepath.Join(dir, name)), module || name == ModuleFile
-		case strings.HasSuffix(name, suffix) && !strings.HasPrefix(name, "."): // Editors' locks start with a dot.
+		case IsFile(name):
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}

@@ -124,7 +124,9 @@ func (e *evaluator) assignVariables() {
 
 func (e *evaluator) declared(name string, at hcl.Range) *variable {
 	v := e.variables[name]
-	if v == nil && !e.partial {
+	if e.inputs.Offered != nil {
+		e.inputs.Offered(name, v != nil)
+	} else if v == nil && !e.partial {
 		e.fail(at, fmt.Sprintf("a value is given for variable %q, which is not declared", name), diag.Suggest(name, slices.Collect(maps.Keys(e.variables))))
 	}
 	return v

@@ -118,6 +118,17 @@ func (c *Change) compare(before, after any, inSummary func(path string) bool) {
 	}
 }
 
+// Show writes one side of a field.
+func Show(value any) string {
+	switch value {
+	case nil:
+		return "(none)"
+	case mask.Hidden:
+		return mask.Hidden
+	}
+	return document.Compact(value)
+}
+
 type leaf struct {
 	path         string
 	value, shown any

@@ -26,6 +26,7 @@ type Lock struct {
 	Pins     Pins
 
 	files   map[string]map[string]string // by file, relative to the lock, and by entry
+	doc     *document.Document           // nil if the file is missing, or has conflicts
 	changed bool
 }
 
@@ -40,6 +41,7 @@ func ReadLock(path string, allowed []string, resolve bool) (*Lock, error) {
 		return l, nil
 	}
 	doc, err := document.Parse(document.JSONC, file.Data)
+	l.doc = doc
 	docs := []*document.Document{doc}
 	if fault, ok := errors.AsType[*document.Error](err); ok {
 		at := diag.Position{File: LockName, Line: fault.Line, Column: fault.Column}
@@ -89,6 +91,17 @@ func (l *Lock) add(doc *document.Document, allowed []string) error {
 		}
 	}
 	return nil
+}
+
+// Position returns the place of a path of keys in the file as it was read, or else the file alone.
+func (l *Lock) Position(keys ...string) diag.Position {
+	at := diag.Position{File: LockName}
+	if l.doc != nil {
+		if node := l.doc.Root.At(keys...); node != nil {
+			at.Line, at.Column = l.doc.Position(node.Offset)
+		}
+	}
+	return at
 }
 
 // Digests returns the digests of a file's entries, by name. A nil lock has none.

@@ -114,19 +114,40 @@ func (c Checkout) Origin() string {
 func Tracks(path string) bool {
 	path = disk.Resolve(path)
 	c := Find(filepath.Dir(path))
-	if c.gitDir == "" {
-		return false
-	}
-	file, err := os.Open(filepath.Join(c.gitDir, "index"))
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	var staged index.Index
-	_ = index.NewDecoder(file).Decode(&staged) // It refuses some extensions, but those follow the entries.
 	name, _ := disk.Within(c.Root, path)
-	_, err = staged.Entry(name)
+	_, err := c.staged().Entry(name)
 	return err == nil
+}
+
+// staged returns git's index, which is empty if it cannot be read.
+func (c Checkout) staged() *index.Index {
+	staged := &index.Index{}
+	if c.gitDir == "" {
+		return staged
+	}
+	if file, err := os.Open(filepath.Join(c.gitDir, "index")); err == nil {
+		defer file.Close()
+		_ = index.NewDecoder(file).Decode(staged) // It refuses some extensions, but those follow the entries.
+	}
+	return staged
+}
+
+// excludes returns the patterns that the checkout ignores besides those of .gitignore.
+func (c Checkout) excludes() []gitignore.Pattern {
+	if c.gitDir == "" {
+		return nil
+	}
+	return readPatterns(filepath.Join(c.commonDir, "info", "exclude"), nil)
+}
+
+func readPatterns(file string, domain []string) (patterns []gitignore.Pattern) {
+	data, _ := os.ReadFile(file)
+	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
+			patterns = append(patterns, gitignore.ParsePattern(line, domain))
+		}
+	}
+	return patterns
 }
 
 // Ignores reports whether git ignores a file of the checkout by the repository's rules, and does not track it anyway.
@@ -135,19 +156,9 @@ func (c Checkout) Ignores(path string) bool {
 	if c.gitDir == "" || !inside {
 		return false
 	}
-	var patterns []gitignore.Pattern
-	read := func(file string, domain []string) {
-		data, _ := os.ReadFile(file)
-		for line := range strings.Lines(string(data)) {
-			if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
-				patterns = append(patterns, gitignore.ParsePattern(line, domain))
-			}
-		}
-	}
-	read(filepath.Join(c.commonDir, "info", "exclude"), nil)
-	parts := strings.Split(name, "/")
+	patterns, parts := c.excludes(), strings.Split(name, "/")
 	for i := range parts {
-		read(filepath.Join(c.Root, filepath.Join(parts[:i]...), ".gitignore"), parts[:i])
+		patterns = append(patterns, readPatterns(filepath.Join(c.Root, filepath.Join(parts[:i]...), ".gitignore"), parts[:i])...)
 	}
 	return gitignore.NewMatcher(patterns).Match(parts, false) && !Tracks(path)
 }

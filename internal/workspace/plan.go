@@ -17,6 +17,9 @@ type Request struct {
 	// Vars holds NAME=VALUE pairs.
 	Vars     []string `json:"-"`
 	VarFiles []string `json:"var_files,omitempty"`
+
+	// offered is config.Inputs.Offered.
+	offered func(name string, declared bool)
 }
 
 func (w *Workspace) survey(selection engine.Selection) (*engine.Survey, error) {
@@ -60,7 +63,7 @@ func (w *Workspace) load(r Request, lenient bool) (*engine.Survey, *engine.Desir
 	if err != nil {
 		return nil, nil, err
 	}
-	desired, err := survey.Load(config.Inputs{Vars: r.Vars, VarFiles: r.VarFiles, Lenient: lenient, Providers: providers})
+	desired, err := survey.Load(config.Inputs{Vars: r.Vars, VarFiles: r.VarFiles, Lenient: lenient, Providers: providers, Offered: r.offered})
 	return survey, desired, err
 }
 
@@ -76,17 +79,6 @@ func (w *Workspace) Plan(r Request) (*engine.Plan, error) {
 		}
 	}
 	return survey.Plan(desired)
-}
-
-// Check plans what is committed, or with all everything, and reports whether it is in order:
-// no change, no pin that does not fit, no violation of a policy, and no credential in clear in a project file.
-func (w *Workspace) Check(r Request, all bool) (p *engine.Plan, ok bool, err error) {
-	// Nothing of the global configuration is committed, and a scope that is asked for is meant.
-	r.Committed = !all && !w.engine.Global && !slices.ContainsFunc(r.Scopes, func(s schema.Scope) bool { return s != schema.Project })
-	if p, err = w.Plan(r); err != nil {
-		return p, false, err
-	}
-	return p, p.Empty() && p.Leaks+len(p.Misfits)+len(p.Violations) == 0, nil
 }
 
 // Validate checks the configuration without looking at the clients' files. Variables need no values.
