@@ -31,6 +31,10 @@ type Options struct {
 	Dir, Start string
 	// Global marks the user's own configuration, which belongs to no project.
 	Global bool
+	// Module marks a module that is checked alone.
+	Module bool
+	// Cache is the folder for what can be fetched again.
+	Cache string
 	// State is the folder for the ledger and the backups.
 	Home, State string
 	OS          string
@@ -129,7 +133,7 @@ func (e *Engine) DisplayPlace(p client.Place) string {
 // ConfigOptions returns what the configuration is read against.
 func (e *Engine) ConfigOptions() config.Options {
 	return config.Options{
-		Dir: e.Dir, Global: e.Global, Home: e.Home, Version: e.Version, Clients: e.Clients.Names(), Masker: e.Masker, Allowed: e.Checkout.Holds, Ignored: e.Checkout.Ignores,
+		Dir: e.Dir, Global: e.Global, Module: e.Module, Home: e.Home, Version: e.Version, Clients: e.Clients.Names(), Masker: e.Masker, Allowed: e.Checkout.Holds, Ignored: e.Checkout.Ignores,
 		Display: func(path string) string {
 			_, inside := disk.Within(e.Checkout.Root, path)
 			if relative, err := filepath.Rel(e.Start, path); err == nil && inside && !e.Global {

@@ -49,12 +49,15 @@ func (s *Survey) Load(inputs config.Inputs) (*Desired, error) {
 	if !inputs.Lenient {
 		s.prefetch(c.Clients)
 	}
+	modules := &moduleFinder{Survey: s, called: map[string]bool{}}
+	inputs.Modules = modules.locate
 	declared, more := c.Evaluate(inputs)
-	diags = append(diags, more...)
+	diags = slices.Concat(diags, more, modules.notes)
 	d := &Desired{Settings: c.Settings, Servers: declared.Servers, Disabled: declared.Disabled, absent: declared.Absent, entries: map[*client.Target]map[string]*wanted{}}
 	// A record that cannot be read is the plan's error.
 	if pins, err := s.Pins(); err == nil && !diags.Failed() {
 		s.applyPins(d, pins, inputs.Scopes)
+		d.Misfits = append(d.Misfits, modules.misfits(pins)...)
 		s.applySnapshots(d, pins)
 	}
 	parts := make([]*loader, len(d.Servers)+1)

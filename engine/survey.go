@@ -44,6 +44,8 @@ type Survey struct {
 	Selection
 	// Overlay holds HCL to read in place of the files, by path.
 	Overlay map[string][]byte
+	// Locking lets a module come from the cache while its vendored copy is that of an earlier pin.
+	Locking bool
 	// Vet is asked before an outside provider is started. By default it holds the program to its pin.
 	Vet func(name, program string) error
 

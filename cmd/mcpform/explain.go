@@ -31,6 +31,9 @@ func (a *app) explainCommand() *cobra.Command {
 		p.line("%s", bold.of(args[0]))
 		for _, d := range inventory.Declared {
 			off := map[bool]string{false: ", and switched off"}[d.Enabled]
+			if d.Module != "" {
+				p.line("From module %s.", d.Module)
+			}
 			if p.line("Declared at %s:%d, by provider %s, in %s scope%s.", d.File, d.Line, d.Provider, d.Scope, off); d.Description != "" {
 				p.line("  %s", d.Description)
 			}

@@ -13,6 +13,7 @@ func (a *app) teamCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.lockCommand(),
 		a.outdatedCommand(),
+		a.getCommand(),
 	}
 }
 
@@ -63,6 +64,8 @@ providers too. What is pinned stays so until --upgrade. No client's file changes
 func brief(version string) string {
 	if strings.HasPrefix(version, "sha256:") {
 		return version[:min(len(version), len("sha256:")+12)]
+	} else if len(version) == 40 && strings.Trim(version, "0123456789abcdef") == "" { // a commit
+		return version[:12]
 	}
 	return version
 }

@@ -23,6 +23,8 @@ func (a *app) validateCommand() *cobra.Command {
 		}
 		if a.diagnostics(desired.Warnings); a.json {
 			a.out.json(map[string]any{"format_version": plan.FormatVersion, "diagnostics": desired.Warnings.Sorted()})
+		} else if w.InModule() {
+			a.out.line("%s It declares %s.", green.of("The module is valid."), count(len(desired.Servers), "server"))
 		} else {
 			a.out.line("%s It declares %s.", green.of("The configuration is valid."), count(len(desired.Servers), "server"))
 		}

@@ -33,6 +33,8 @@ type Options struct {
 	Dir string
 	// Global marks the user's own configuration, which belongs to no project.
 	Global bool
+	// Module says that the folder is a module, which is read alone in order to check it.
+	Module bool
 	// Committed leaves out the personal file.
 	Committed bool
 	// Overlay holds texts to read in place of files, by path.
@@ -59,6 +61,8 @@ type Config struct {
 	// partial says that some blocks did not parse, so a name that seems undeclared may not be.
 	partial bool
 	diags   diag.List
+	// size is the HCL that has been read so far, and work the steps that have been taken.
+	size, work int
 }
 
 // Declared is what a configuration asks for.
@@ -95,6 +99,7 @@ type Server struct {
 	renderable bool
 	config     *Config
 	block      *hclsyntax.Block
+	call       *call
 }
 
 // Absent is an entry that must not exist.

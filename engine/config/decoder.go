@@ -23,6 +23,8 @@ type decoder struct {
 	kind   *kind
 	ctx    *hcl.EvalContext
 	server *Server
+	// presence is that of the server's module.
+	presence presence
 }
 
 func (d *decoder) get(attribute *hclsyntax.Attribute, want cty.Type) (cty.Value, bool) {
@@ -93,10 +95,13 @@ func (d *decoder) decode() *Server {
 	s, attributes := d.server, d.server.block.Body.Attributes
 	s.Provider = s.block.Labels[0]
 	enabled, set := d.plain("enabled", cty.Bool)
-	if s.enabled = !set || enabled.True(); !s.enabled {
+	if s.enabled = (!set || enabled.True()) && d.presence != switchedOff; !s.enabled {
 		// What is switched off may lean on that: enabled = var.url != null.
 		s.undecided = ""
 		return s
+	}
+	if d.presence == notKnown {
+		s.undecided = "enabled"
 	}
 	d.name()
 	if s.undecided == "" && (strings.TrimSpace(s.Name) == "" || strings.ContainsFunc(s.Name, unicode.IsControl)) {

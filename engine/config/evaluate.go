@@ -32,10 +32,18 @@ type Inputs struct {
 	// Lenient passes over what depends on a variable that has no value.
 	Lenient   bool
 	Providers Providers
+	// Modules finds those that come from git. If it is nil, they are passed over.
+	Modules Locate
 }
 
+// evaluator holds the names of the configuration, or of one round of a module block.
 type evaluator struct {
 	*Config
+	call *call
+	// caller is nil for the configuration.
+	caller *evaluator
+	// gate holds the variables that decide whether a module is called.
+	gate      uses
 	inputs    Inputs
 	functions map[string]function.Function
 	variables map[string]*variable
@@ -44,36 +52,43 @@ type evaluator struct {
 	kinds     map[string]*kind
 
 	private, project, committed *world
-	work                        int
 }
 
-// Evaluate works out what the configuration declares. It can be called once.
-// If there are errors, the result holds what could be made out, and is fit only to be checked further.
-func (c *Config) Evaluate(inputs Inputs) (*Declared, diag.List) {
-	e := &evaluator{
-		Config: c, inputs: inputs, variables: map[string]*variable{}, locals: map[string]*hclsyntax.Attribute{},
-		prepared: map[*hclsyntax.Attribute]*prepared{}, kinds: map[string]*kind{},
-	}
+func newEvaluator(c *Config, inputs Inputs, of *call) *evaluator {
+	e := &evaluator{Config: c, call: of, inputs: inputs, variables: map[string]*variable{}, locals: map[string]*hclsyntax.Attribute{}}
 	e.functions = e.library()
 	e.private = e.newWorld(false, c.options.Home, c.options.Dir)
 	e.private.empty.Functions = maps.Clone(e.functions)
 	e.private.empty.Functions["file"] = e.fileFunction(false)
 	e.project = e.newWorld(false, reference(refPath, "home"), reference(refPath, "project"))
 	e.committed = e.newWorld(true, reference(refPath, "home"), reference(refPath, "project"))
+	return e
+}
+
+func (e *evaluator) worlds() [3]*world { return [3]*world{e.private, e.project, e.committed} }
+
+// Evaluate works out what the configuration declares. It can be called once.
+// If there are errors, the result holds what could be made out, and is fit only to be checked further.
+func (c *Config) Evaluate(inputs Inputs) (*Declared, diag.List) {
+	e := newEvaluator(c, inputs, c.readModules(inputs.Modules))
+	e.prepared, e.kinds = map[*hclsyntax.Attribute]*prepared{}, map[string]*kind{}
 	e.declareVariables()
 	e.assignVariables()
 	e.declareLocals()
 
 	var servers []*Server
 	budget, renderer := MaxServers, &renderer{providers: inputs.Providers}
-	for _, block := range c.blocks {
-		if block.Type == "server" || block.Type == "absent" {
-			expanded := e.expandBlock(block, &budget)
-			servers = append(servers, expanded...)
-			renderer.add(expanded)
+	family := e.family(new(maxRounds))
+	for _, m := range family {
+		for _, block := range m.call.blocks {
+			if block.Type == "server" || block.Type == "absent" {
+				expanded := m.expandBlock(block, &budget)
+				servers = append(servers, expanded...)
+				renderer.add(expanded)
+			}
 		}
 	}
-	if overrides := e.overrides(); overrides != nil {
+	if overrides := e.overrides(family); overrides != nil {
 		// An override of a team's local server takes its place.
 		servers = append(slices.DeleteFunc(servers, func(s *Server) bool {
 			return s.Scope == schema.Local && s.block.Type == "server" && !c.personal(s.block) && slices.ContainsFunc(overrides, func(o *Server) bool { return o.Name == s.Name })
@@ -86,7 +101,7 @@ func (c *Config) Evaluate(inputs Inputs) (*Declared, diag.List) {
 }
 
 func (e *evaluator) declareLocals() {
-	for _, block := range e.blocksOf("locals") {
+	for _, block := range e.call.blocksOf("locals") {
 		e.checkBody(block.Body, "locals", slices.Collect(maps.Keys(block.Body.Attributes)), nil)
 		for name, attribute := range block.Body.Attributes {
 			if first := e.locals[name]; first != nil {
@@ -126,9 +141,12 @@ func (e *evaluator) collect(all []*Server) *Declared {
 		case first == nil || s.Name == "" || s.Scope == "":
 			seen[identity{s.Scope, s.Name}] = s
 		case absent != (first.block.Type == "absent"):
-			e.fail(s.block.DefRange(), fmt.Sprintf("%q is both declared and absent in %s scope", s.Name, s.Scope), fmt.Sprintf("The other block is at %s. Keep one.", first.At("")))
-		case first.block == s.block:
+			e.fail(s.block.DefRange(), fmt.Sprintf("%q is both declared and absent in %s scope", s.Name, s.Scope), fmt.Sprintf("The other block is at %s. Keep one.", first.place()))
+		case first.block == s.block && first.call == s.call:
 			e.fail(s.block.DefRange(), fmt.Sprintf("for_each declares %q twice in %s scope", s.Name, s.Scope), "Make name depend on each.key.")
+		case s.call != e.call || first.call != e.call:
+			e.fail(s.block.DefRange(), fmt.Sprintf("server %q is declared twice in %s scope", s.Name, s.Scope),
+				fmt.Sprintf("One is at %s, and one at %s. A module's servers keep their names, so rename one, or have the module take its name from a variable.", first.place(), s.place()))
 		case !absent:
 			e.fail(s.block.DefRange(), fmt.Sprintf("server %q is declared twice in %s scope", s.Name, s.Scope), fmt.Sprintf("It is also declared at %s. Rename one, or give it another scope.", first.At("")))
 		}

@@ -69,8 +69,11 @@ func (e *evaluator) scopeOf(block *hclsyntax.Block, w *world) schema.Scope {
 // expand evaluates a block in one world, and returns the servers whose scope belongs to that world.
 func (e *evaluator) expand(block *hclsyntax.Block, attributes []*hclsyntax.Attribute, kind *kind, w *world, budget int) []*Server {
 	var servers []*Server
+	if w.presence == notCalled {
+		return nil
+	}
 	for _, one := range e.instances(block, w.context(e, true, attributes...), budget) {
-		d := &decoder{evaluator: e, kind: kind, ctx: one.ctx, server: &Server{Name: one.name, config: e.Config, block: block}}
+		d := &decoder{evaluator: e, kind: kind, ctx: one.ctx, presence: w.presence, server: &Server{Name: one.name, config: e.Config, block: block, call: e.call}}
 		if one.name == "" {
 			d.server.undecided = "for_each"
 		}
@@ -149,12 +152,15 @@ func (e *evaluator) requireVariables(w *world, servers []*Server, attributes []*
 	if e.inputs.Lenient || !slices.ContainsFunc(servers, func(s *Server) bool { return s.undecided != "" }) {
 		return
 	}
-	missing := w.variablesOf(e, func(v *variable) bool { return v.missing }, attributes...)
-	for _, v := range missing {
+	e.askFor(w, attributes)
+	e.insist(servers[0].block)
+}
+
+func (e *evaluator) askFor(w *world, attributes []*hclsyntax.Attribute) {
+	for v := range w.variablesOf(e, func(v *variable) bool { return v.missing }, attributes...) {
 		e.fail(v.block.DefRange(), fmt.Sprintf("variable %q has no value", v.name),
 			fmt.Sprintf("Give it one with --var %[1]s=VALUE, --var-file FILE or MCPFORM_VAR_%[1]s, or a default.", v.name))
 	}
-	e.insist(servers[0].block)
 }
 
 // insist makes sure that a server that could not be worked out stops the run, so that it is never taken for removed.
@@ -185,14 +191,19 @@ func (e *evaluator) checkCommitted(block *hclsyntax.Block, kind *kind, servers [
 		return
 	}
 	for _, attribute := range attributes {
-		for _, v := range e.committed.variablesOf(e, outside, attribute) {
+		for v, input := range e.committed.variablesOf(e, outside, attribute) {
 			why := "is set from outside"
 			if v.sensitive {
 				why = "is sensitive"
 			} else if v.missing {
 				why = "has no default, so it is set from outside"
 			}
-			if attribute.Name != "description" {
+			switch {
+			case attribute.Name == "description":
+			case input != nil:
+				e.fail(input.Expr.Range(), fmt.Sprintf("variable %q %s, and would change a committed file", v.name, why),
+					fmt.Sprintf(`It reaches the server at %s, and project files hold only what the committed HCL says. Pass env("NAME") or secret("NAME"), or have the module give that server scope = "local" or "user".`, e.position(block.DefRange())))
+			default:
 				e.fail(attribute.Expr.Range(), fmt.Sprintf("variable %q %s, and would change a committed file", v.name, why),
 					`Project files hold only what the committed HCL says. Use env("NAME"), or give the server scope = "local" or "user".`)
 			}

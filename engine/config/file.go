@@ -61,6 +61,8 @@ type File struct {
 
 	stored   *disk.File
 	personal bool
+	module   bool
+	broken   bool     // it does not parse
 	veiled   [][2]int // ranges of bytes that no excerpt shows
 }
 

@@ -144,15 +144,18 @@ func (e *evaluator) fileFunction(committed bool) function.Function {
 }
 
 func (e *evaluator) file(path string, committed bool) (string, error) {
-	dir := e.options.Dir
+	dir := e.call.dir
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
 	path = disk.Resolve(path)
-	if _, inside := disk.Within(dir, path); !inside || !e.options.Global && !e.options.Allowed(path) {
+	if _, inside := disk.Within(dir, path); !inside || !e.holds(e.call.folder, path) {
+		if e.caller != nil {
+			return "", errors.New("it reads only inside the module's folder")
+		}
 		return "", errors.New("it reads only inside the configuration's folder")
 	}
-	if committed && e.options.Ignored(path) {
+	if committed && e.call.fetched == "" && e.options.Ignored(path) {
 		return "", fmt.Errorf("git ignores %s, so only servers of local or user scope can read it", e.options.Display(path))
 	}
 	info, err := os.Stat(path)

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/mcpform/mcpform/engine/disk"
 )
@@ -28,7 +27,7 @@ func IsModule(dir string) bool { return disk.Exists(filepath.Join(dir, ModuleFil
 func ModuleDirs(options Options) []string {
 	dirs, vendor := []string{options.Dir}, filepath.Join(options.Dir, VendorDir)
 	for i := 0; i < len(dirs) && i < maxCalls; i++ {
-		for _, source := range LocalSources(dirs[i]) {
+		for _, source := range localSources(dirs[i]) {
 			switch dir := disk.Resolve(filepath.Join(dirs[i], source)); {
 			case dir == options.Dir:
 				// In a circle, each would excuse the others from the check that reports it.
@@ -41,26 +40,33 @@ func ModuleDirs(options Options) []string {
 	return append(dirs[1:], vendor)
 }
 
-// maxCalls bounds the module blocks of a configuration, with those of its modules.
-const maxCalls = 1000
-
-// LocalSources returns the relative paths that a folder's module blocks name. It passes over mistakes.
-func LocalSources(dir string) (sources []string) {
+func localSources(dir string) (sources []string) {
 	paths, _ := filesIn(dir)
 	for _, path := range paths {
-		file, err := readFile(path, path, MaxBytes)
-		if err != nil || !bytes.Contains(file.Text, []byte("module")) {
-			continue
+		if file, err := readFile(path, path, MaxBytes); err == nil {
+			sources = append(sources, LocalSourcesOf(filepath.Base(path), file.Text)...)
 		}
-		whole := piece{text: file.Text, start: hcl.InitialPos}
-		if whole.parse(path); whole.body == nil {
-			continue
-		}
-		for _, block := range whole.body.Blocks {
-			if a := block.Body.Attributes["source"]; block.Type == "module" && a != nil {
-				if value, _ := a.Expr.Value(nil); value.Type() == cty.String && isLocal(knownText(value)) {
-					sources = append(sources, knownText(value))
-				}
+	}
+	return sources
+}
+
+// LocalSourcesOf returns the relative paths that a file's module blocks name, if by its name it is one of a module's files. It passes over mistakes.
+func LocalSourcesOf(name string, data []byte) (sources []string) {
+	if name != MainFile && name != ModuleFile && !strings.HasSuffix(name, suffix) {
+		return nil
+	}
+	text, _ := decode(data)
+	if !bytes.Contains(text, []byte("module")) {
+		return nil
+	}
+	whole := piece{text: text, start: hcl.InitialPos}
+	if whole.parse(name); whole.body == nil {
+		return nil
+	}
+	for _, block := range whole.body.Blocks {
+		if a := block.Body.Attributes["source"]; block.Type == "module" && a != nil {
+			if value, _ := a.Expr.Value(nil); isLocal(knownText(value)) {
+				sources = append(sources, knownText(value))
 			}
 		}
 	}

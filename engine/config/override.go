@@ -25,20 +25,38 @@ type Override struct {
 
 // member is one of the team's servers, evaluated only as far as its name and scope.
 type member struct {
+	owner *evaluator
 	block *hclsyntax.Block
 	instance
 	scope schema.Scope
 }
 
 // overrides returns the servers that the override blocks make, all of local scope.
-func (e *evaluator) overrides() []*Server {
+func (e *evaluator) overrides(family []*evaluator) []*Server {
 	blocks := e.blocksOf("override")
 	if len(blocks) == 0 || !slices.Contains(e.inputs.Scopes, schema.Local) {
 		return nil
 	}
 	team := map[string]member{}
-	for _, block := range e.blocksOf("server") {
-		if e.personal(block) {
+	for _, m := range family {
+		m.members(team)
+	}
+	var servers []*Server
+	for _, block := range blocks {
+		if base, ok := team[block.Labels[0]]; ok {
+			servers = append(servers, e.overrideMember(block, base))
+		} else if _, undecided := team[""]; !e.partial && (!undecided || !e.inputs.Lenient) {
+			e.fail(block.LabelRanges[0], fmt.Sprintf("the team declares no server %q to override", block.Labels[0]),
+				diag.Suggest(block.Labels[0], slices.Collect(maps.Keys(team)))+fmt.Sprintf(" If it is to go, this has to go first: mcpform remove %s --scope local.", block.Labels[0]))
+		}
+	}
+	return servers
+}
+
+// members adds the servers of the configuration, or of one module, by name.
+func (e *evaluator) members(team map[string]member) {
+	for _, block := range e.call.blocksOf("server") {
+		if e.personal(block) || e.private.presence == notCalled {
 			continue
 		}
 		attributes := block.Body.Attributes
@@ -48,20 +66,31 @@ func (e *evaluator) overrides() []*Server {
 			d.name()
 			scope := d.scope()
 			if other, taken := team[d.server.Name]; !taken || slices.Index(schema.Scopes, scope) < slices.Index(schema.Scopes, other.scope) {
-				team[d.server.Name] = member{block, one, scope}
+				team[d.server.Name] = member{e, block, one, scope}
 			}
 		}
 	}
-	var servers []*Server
-	for _, block := range blocks {
-		if base, ok := team[block.Labels[0]]; ok {
-			servers = append(servers, e.override(block, base))
-		} else if _, undecided := team[""]; !e.partial && (!undecided || !e.inputs.Lenient) {
-			e.fail(block.LabelRanges[0], fmt.Sprintf("the team declares no server %q to override", block.Labels[0]),
-				diag.Suggest(block.Labels[0], slices.Collect(maps.Keys(team)))+fmt.Sprintf(" If it is to go, this has to go first: mcpform remove %s --scope local.", block.Labels[0]))
+}
+
+// overrideMember evaluates an override. Over a module's server, each of the two blocks keeps its own names.
+func (e *evaluator) overrideMember(block *hclsyntax.Block, base member) *Server {
+	if base.owner == e {
+		return e.override(block, base)
+	}
+	attributes := attributesOf(block)
+	for _, attribute := range attributes {
+		e.prepare(attribute, base.block.Body.Attributes["for_each"] != nil)
+	}
+	ctx := e.private.context(e, true, attributes...).NewChild()
+	if ctx.Variables = (map[string]cty.Value{"each": base.each}); !e.inputs.Lenient {
+		e.askFor(e.private, attributes)
+	}
+	if enabled := block.Body.Attributes["enabled"]; base.owner.private.presence == switchedOff {
+		if on, ok := e.attribute(enabled, ctx, cty.Bool); ok && on.RawEquals(cty.True) {
+			e.fail(enabled.Expr.Range(), fmt.Sprintf("%q cannot be switched on, since module %q is off", block.Labels[0], base.owner.call.name), "Switch the module on.")
 		}
 	}
-	return servers
+	return base.owner.override(e.bind(block, ctx), base)
 }
 
 // override evaluates a team's block with an override's attributes over it.
@@ -76,7 +105,7 @@ func (e *evaluator) override(block *hclsyntax.Block, base member) *Server {
 	attributes := attributesOf(&merged)
 	ctx := e.private.context(e, true, attributes...).NewChild()
 	ctx.Variables = map[string]cty.Value{"each": base.each}
-	s := (&decoder{evaluator: e, kind: kind, ctx: ctx, server: &Server{Name: block.Labels[0], Scope: schema.Local, config: e.Config, block: &merged}}).decode()
+	s := (&decoder{evaluator: e, kind: kind, ctx: ctx, presence: e.private.presence, server: &Server{Name: block.Labels[0], Scope: schema.Local, config: e.Config, call: e.call, block: &merged}}).decode()
 	s.Override = &Override{Of: base.scope, Off: !s.enabled, NamesClients: block.Body.Attributes["clients"] != nil}
 	if !s.enabled {
 		(&decoder{evaluator: e, ctx: ctx, server: s}).clients()
@@ -119,7 +148,9 @@ func (e *evaluator) mergeBodies(under, over *hclsyntax.Body, kind *kind) *hclsyn
 }
 
 func (k *kind) isMap(name string) bool {
-	return k != nil && slices.ContainsFunc(k.Attributes, func(a *schema.Attribute) bool { return a.Name == name && (a.Type == schema.Type_MAP || a.Type == schema.Type_ANY) })
+	return k != nil && slices.ContainsFunc(k.Attributes, func(a *schema.Attribute) bool {
+		return a.Name == name && (a.Type == schema.Type_MAP || a.Type == schema.Type_ANY)
+	})
 }
 
 // personal reports whether a block is in the user's own, uncommitted file.

@@ -22,12 +22,14 @@ import (
 // blockLabels gives the top-level blocks, with the labels that each takes.
 var blockLabels = map[string][]string{
 	"mcpform": nil, "locals": nil, "variable": {"NAME"}, "server": {"PROVIDER", "NAME"}, "absent": {"NAME"},
-	"override": {"NAME"}, "client": {"NAME"},
+	"override": {"NAME"}, "module": {"NAME"}, "client": {"NAME"},
 }
 
 // misplaced returns advice if a kind of block cannot be in a file.
 func (c *Config) misplaced(kind string, file *File) string {
 	switch {
+	case file.module && !slices.Contains([]string{"variable", "locals", "server", "module", "mcpform"}, kind):
+		return "A module holds variables, locals, servers and other modules. Move it to the configuration that calls the module."
 	case !c.options.Global && kind == "client":
 		return "A repository cannot say where a client's files are. Move it to your global configuration, or into a server block."
 	case file.personal && kind != "server" && kind != "override":
@@ -42,15 +44,22 @@ func (c *Config) misplaced(kind string, file *File) string {
 // if there are errors, to find the remaining ones.
 func Parse(options Options) (*Config, diag.List) {
 	c := read(options)
-	c.decodeSettings()
+	if options.Module {
+		// Alone, a module has no inputs, and so nothing that could be committed.
+		c.Clients = DefaultSettings().Clients
+		c.checkModuleSettings(&folder{blocks: c.blocks})
+	} else {
+		c.decodeSettings()
+	}
 	return c, c.take()
 }
 
 func read(options Options) *Config {
 	c := &Config{options: options, files: map[string]*File{}}
-	budget := MaxBytes
 	paths, personal := Paths(options.Dir), filepath.Join(options.Dir, LocalFile)
-	if disk.Exists(personal) && !options.Global && !options.Committed {
+	if options.Module {
+		paths, _ = filesIn(options.Dir)
+	} else if disk.Exists(personal) && !options.Global && !options.Committed {
 		paths = append(paths, personal)
 	}
 	for _, path := range slices.Sorted(maps.Keys(options.Overlay)) {
@@ -59,40 +68,47 @@ func read(options Options) *Config {
 		}
 	}
 	for _, path := range paths {
-		name := options.Display(path)
-		if !options.Global && path != personal && !options.Allowed(path) {
-			c.partial = true
-			c.diags.Fail(diag.Position{File: name}, name+" links to a file outside the repository", "Put the file itself in the repository.")
-			continue
-		}
-		file := &File{Name: name, Text: options.Overlay[path]}
-		var err error
-		if _, overlaid := options.Overlay[path]; !overlaid {
-			file, err = readFile(path, name, budget)
-		}
-		if err != nil {
-			c.partial = true
-			c.diags.Fail(diag.Position{File: name}, "cannot read "+name+": "+err.Error(), "")
-			continue
-		}
-		budget -= len(file.Text)
-		file.personal = path == personal
-		c.files[name] = file
-		for _, body := range c.parse(file) {
-			c.checkBody(body, "the top level", nil, blockLabels)
-			for _, block := range body.Blocks {
-				labels, known := blockLabels[block.Type]
-				if advice := c.misplaced(block.Type, file); known && advice != "" {
-					c.fail(block.DefRange(), fmt.Sprintf("%s cannot have this %s block", name, block.Type), advice)
-				} else if known && len(labels) == len(block.Labels) {
-					c.blocks = append(c.blocks, block)
-				} else if block.Type != "server" {
-					c.partial = true
-				}
+		c.blocks = append(c.blocks, c.readBlocks(&folder{dir: options.Dir}, path, options.Module)...)
+	}
+	return c
+}
+
+// readBlocks reads one file of a configuration or of a module, and returns the blocks that can be in it.
+func (c *Config) readBlocks(f *folder, path string, module bool) (blocks []*hclsyntax.Block) {
+	personal := filepath.Base(path) == LocalFile
+	name := c.options.Display(path)
+	if !personal && !c.holds(f, disk.Resolve(path)) {
+		c.partial = true
+		c.diags.Fail(diag.Position{File: name}, name+" links to a file outside the repository", "Put the file itself in the repository.")
+		return nil
+	}
+	file := &File{Name: name, Text: c.options.Overlay[path]}
+	var err error
+	if _, overlaid := c.options.Overlay[path]; !overlaid {
+		file, err = readFile(path, name, MaxBytes-c.size)
+	}
+	if err != nil {
+		c.partial = true
+		c.diags.Fail(diag.Position{File: name}, "cannot read "+name+": "+err.Error(), "")
+		return nil
+	}
+	c.size += len(file.Text)
+	file.personal, file.module = personal, module
+	c.files[name] = file
+	for _, body := range c.parse(file) {
+		c.checkBody(body, "the top level", nil, blockLabels)
+		for _, block := range body.Blocks {
+			labels, known := blockLabels[block.Type]
+			if advice := c.misplaced(block.Type, file); known && advice != "" {
+				c.fail(block.DefRange(), fmt.Sprintf("%s cannot have this %s block", name, block.Type), advice)
+			} else if known && len(labels) == len(block.Labels) {
+				blocks = append(blocks, block)
+			} else if block.Type != "server" {
+				c.partial = true
 			}
 		}
 	}
-	return c
+	return blocks
 }
 
 // Unformatted returns the files that are not in canonical layout, each with the text that is.
@@ -102,8 +118,10 @@ func Unformatted(options Options) (map[*File][]byte, diag.List) {
 	if c.partial {
 		return nil, c.diags
 	}
+	// Local modules are laid out too. Their mistakes are for validate to report.
+	c.readModules(nil)
 	for _, file := range c.files {
-		if text := hclwrite.Format(file.Text); !bytes.Equal(text, file.Text) {
+		if text := hclwrite.Format(file.Text); !file.broken && !bytes.Equal(text, file.Text) {
 			changed[file] = text
 		}
 	}
@@ -147,7 +165,7 @@ func (c *Config) parse(file *File) []*hclsyntax.Body {
 		pieces = []*piece{{text: file.Text, start: hcl.InitialPos}}
 		pieces[0].parse(file.Name)
 	}
-	if slices.ContainsFunc(pieces, failed) && c.unreadable(file) {
+	if file.broken = slices.ContainsFunc(pieces, failed); file.broken && c.unreadable(file) {
 		c.partial = true
 		return nil
 	}

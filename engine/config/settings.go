@@ -60,7 +60,7 @@ func (c *Config) decodeSettings() {
 }
 
 func (c *Config) blocksOf(kind string) []*hclsyntax.Block {
-	return slices.DeleteFunc(slices.Clone(c.blocks), func(b *hclsyntax.Block) bool { return b.Type != kind })
+	return (&folder{blocks: c.blocks}).blocksOf(kind)
 }
 
 // constant evaluates an attribute that may not use variables or functions.

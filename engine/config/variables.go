@@ -28,10 +28,12 @@ type variable struct {
 	// value is unknown if the variable is missing, or mistaken.
 	value            cty.Value
 	missing, checked bool
+	// ofModule says that a call gives the values, in each world its own. value is then the default.
+	ofModule bool
 }
 
 func (e *evaluator) declareVariables() {
-	for _, block := range e.blocksOf("variable") {
+	for _, block := range e.call.blocksOf("variable") {
 		name, attributes := block.Labels[0], block.Body.Attributes
 		e.checkBody(block.Body, "a variable", []string{"type", "default", "description", "sensitive"}, map[string][]string{"validation": nil})
 		if !hclsyntax.ValidIdentifier(name) {
@@ -41,7 +43,7 @@ func (e *evaluator) declareVariables() {
 			e.fail(block.DefRange(), fmt.Sprintf("variable %q is declared twice", name), fmt.Sprintf("It is also declared at %s. Keep one.", e.position(first.block.DefRange())))
 			continue
 		}
-		v := &variable{name: name, block: block, kind: cty.DynamicPseudoType, committed: cty.DynamicVal, value: cty.DynamicVal, missing: true}
+		v := &variable{name: name, block: block, kind: cty.DynamicPseudoType, committed: cty.DynamicVal, value: cty.DynamicVal, missing: e.caller == nil, ofModule: e.caller != nil}
 		e.variables[name] = v
 		if flag, ok := e.constant(attributes["sensitive"], cty.Bool); ok {
 			v.sensitive = flag.True()
@@ -78,10 +80,15 @@ func (e *evaluator) standalone(expr hclsyntax.Expression) cty.Value {
 }
 
 func (e *evaluator) set(v *variable, value cty.Value, at hcl.Range, source string) {
-	v.missing, v.value = false, cty.DynamicVal
+	v.missing, v.value = false, e.typed(v, value, at, source)
+}
+
+// typed gives a value the type and the mark of a variable. A mistake gives an unknown value.
+func (e *evaluator) typed(v *variable, value cty.Value, at hcl.Range, source string) cty.Value {
 	if v.sensitive {
-		for _, part := range cty.DeepValues(value) {
-			if part.IsKnown() && !part.IsNull() && part.Type() == cty.String {
+		plain, _ := value.UnmarkDeep()
+		for _, part := range cty.DeepValues(plain) {
+			if part.IsKnown() && !part.IsNull() && part.Type() == cty.String && !(v.ofModule && onlyReferences(part)) {
 				e.options.Masker.Secret(part.AsString())
 			}
 		}
@@ -91,15 +98,16 @@ func (e *evaluator) set(v *variable, value cty.Value, at hcl.Range, source strin
 	}
 	converted, err := convert.Convert(value, v.kind)
 	switch {
-	case err != nil && v.sensitive:
+	case err != nil && (v.sensitive || value.ContainsMarked()):
 		e.fail(at, fmt.Sprintf("variable %q has to be a %s, and %s is not", v.name, typeexpr.TypeString(v.kind), source), "")
 	case err != nil:
 		e.fail(at, fmt.Sprintf("variable %q has to be a %s, and %s is not", v.name, typeexpr.TypeString(v.kind), source), strings.ToUpper(err.Error()[:1])+err.Error()[1:]+".")
-	case v.sensitive:
-		v.value = converted.Mark(sensitive{})
+	case v.sensitive && (!v.ofModule || !onlyReferences(converted)):
+		return converted.Mark(sensitive{})
 	default:
-		v.value = converted
+		return converted
 	}
+	return cty.DynamicVal
 }
 
 // assignVariables takes values from outside: the environment, then files, then flags.
@@ -198,7 +206,7 @@ func (e *evaluator) assignJSON(file *File) {
 
 // validate runs a variable's validation blocks, once.
 func (e *evaluator) validate(v *variable) {
-	if v.checked {
+	if v.checked || e.private.presence >= switchedOff {
 		return
 	}
 	v.checked = true
@@ -221,6 +229,10 @@ func (e *evaluator) validate(v *variable) {
 		if text, ok := e.attribute(message, ctx, cty.String); ok && !text.IsMarked() {
 			detail = text.AsString()
 		}
-		e.fail(condition.Expr.Range(), fmt.Sprintf("the value of variable %q is not valid", v.name), detail)
+		at := condition.Expr.Range()
+		if v.ofModule && e.call.block.Body.Attributes[v.name] != nil {
+			at, detail = e.call.block.Body.Attributes[v.name].Expr.Range(), fmt.Sprintf("%s The rule is at %s.", detail, e.position(at))
+		}
+		e.fail(at, fmt.Sprintf("the value of variable %q is not valid", v.name), detail)
 	}
 }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -18,18 +17,27 @@ type world struct {
 	locals    map[string]*local
 	// empty is the context of a block that uses no variable or local.
 	empty *hcl.EvalContext
+
+	// The rest is for a module: the same world of its caller, and what the call gives there.
+	caller   *world
+	each     cty.Value
+	inputs   map[string]*local
+	presence presence
 }
+
+// uses is a set of variables. Each has the attribute of the outermost module block through which it came, or nil.
+type uses map[*variable]*hclsyntax.Attribute
 
 type local struct {
 	value cty.Value
 	// variables holds those that the value depends on.
-	variables map[string]bool
+	variables uses
 	done      bool
 }
 
 func (e *evaluator) newWorld(committed bool, home, project string) *world {
 	path := cty.ObjectVal(map[string]cty.Value{"home": cty.StringVal(home), "project": cty.StringVal(project)})
-	return &world{committed, path, map[string]*local{}, &hcl.EvalContext{Functions: e.functions, Variables: map[string]cty.Value{"path": path}}}
+	return &world{committed: committed, path: path, locals: map[string]*local{}, inputs: map[string]*local{}, empty: &hcl.EvalContext{Functions: e.functions, Variables: map[string]cty.Value{"path": path}}}
 }
 
 // context returns a context with just the variables and locals that some attributes use. Nil attributes are passed over.
@@ -45,7 +53,9 @@ func (w *world) context(e *evaluator, each bool, attributes ...*hclsyntax.Attrib
 		}
 		for _, name := range p.variables {
 			v := e.variables[name]
-			if variables[name] = v.value; w.committed {
+			if variables[name] = v.value; v.ofModule {
+				variables[name] = w.input(e, v).value
+			} else if w.committed {
 				variables[name] = v.committed
 			}
 			e.validate(v)
@@ -82,14 +92,18 @@ func (w *world) local(e *evaluator, name string) *local {
 }
 
 // dependencies returns the variables that an attribute uses, through the locals that have been evaluated too.
-func (w *world) dependencies(e *evaluator, attribute *hclsyntax.Attribute) map[string]bool {
+func (w *world) dependencies(e *evaluator, attribute *hclsyntax.Attribute) uses {
 	p := e.prepared[attribute]
 	if p == nil || len(p.variables)+len(p.locals) == 0 {
 		return nil
 	}
-	found := map[string]bool{}
+	found := uses{}
 	for _, name := range p.variables {
-		found[name] = true
+		if v := e.variables[name]; !v.ofModule {
+			found[v] = nil
+		} else if l := w.inputs[name]; l != nil {
+			maps.Copy(found, l.variables)
+		}
 	}
 	for _, name := range p.locals {
 		if l := w.locals[name]; l != nil {
@@ -99,19 +113,22 @@ func (w *world) dependencies(e *evaluator, attribute *hclsyntax.Attribute) map[s
 	return found
 }
 
-// variablesOf returns the variables that pass a test, of those that some attributes use.
-func (w *world) variablesOf(e *evaluator, test func(*variable) bool, attributes ...*hclsyntax.Attribute) []*variable {
-	var found []*variable
-	for _, attribute := range attributes {
-		used := w.dependencies(e, attribute)
-		if used == nil {
-			continue
-		}
-		for _, name := range slices.Sorted(maps.Keys(used)) {
-			if v := e.variables[name]; test(v) && !slices.Contains(found, v) {
-				found = append(found, v)
+// variablesOf returns the variables that pass a test, of those that some attributes use and those that switch their module on.
+func (w *world) variablesOf(e *evaluator, test func(*variable) bool, attributes ...*hclsyntax.Attribute) (found uses) {
+	add := func(used uses) {
+		for v, input := range used {
+			if !test(v) {
+				continue
 			}
+			if found == nil {
+				found = uses{}
+			}
+			found[v] = input
 		}
+	}
+	add(e.gate)
+	for _, attribute := range attributes {
+		add(w.dependencies(e, attribute))
 	}
 	return found
 }

@@ -33,8 +33,8 @@ type Found struct {
 // catalogs opens catalogs, whose files are relative to a folder.
 func (w *Workspace) catalogs(chosen Catalogs, dir string) ([]*catalog.Catalog, error) {
 	options := catalog.Options{Defaults: os.Getenv("MCPFORM_CATALOG"), Dir: dir, Refresh: chosen.Refresh, Version: w.options.Version, Progress: w.options.Progress}
-	if cache := userDir("XDG_CACHE_HOME", "LOCALAPPDATA", w.engine.Home, ".cache"); filepath.IsAbs(cache) {
-		options.Cache = filepath.Join(cache, "mcpform", "catalogs")
+	if filepath.IsAbs(w.engine.Cache) {
+		options.Cache = filepath.Join(w.engine.Cache, "catalogs")
 	}
 	return catalog.Open(chosen.Names, options)
 }

@@ -63,7 +63,7 @@ type edit struct {
 }
 
 func (w *Workspace) edit() (*edit, error) {
-	if err := cmp.Or(w.requireHome(), w.broken); err != nil {
+	if err := cmp.Or(w.requireHome(), w.broken, w.refuseModule()); err != nil {
 		return nil, err
 	}
 	editor, err := config.Edit(w.engine.ConfigOptions())

@@ -29,6 +29,8 @@ type Declaration struct {
 	Provider    string `json:"provider"`
 	Description string `json:"description,omitempty"`
 	Enabled     bool   `json:"enabled"`
+	// Module is "" for a server of the configuration's own.
+	Module string `json:"module,omitempty"`
 }
 
 // List returns every server in effect here, managed or not. It works without a configuration, or with a broken one.
@@ -52,7 +54,8 @@ func (w *Workspace) Explain(r Request, name string) (*Inventory, error) {
 	for _, s := range servers {
 		if names = append(names, s.Name); s.Name == name {
 			at := s.At("")
-			inventory.Declared = append(inventory.Declared, Declaration{at.File, at.Line, string(s.Scope), s.Provider, w.engine.Masker.Message(s.Description), s.Enabled()})
+			module, _ := s.Module()
+			inventory.Declared = append(inventory.Declared, Declaration{at.File, at.Line, string(s.Scope), s.Provider, w.engine.Masker.Message(s.Description), s.Enabled(), module})
 		}
 	}
 	if len(inventory.Servers)+len(inventory.Declared) == 0 {

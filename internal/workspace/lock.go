@@ -74,6 +74,7 @@ func (w *Workspace) Lock(ctx context.Context, r Locking) (*Locked, error) {
 		return nil, err
 	}
 	for _, stage := range []func() error{
+		l.pinModules,
 		l.noteProviders,
 		l.load,
 		l.checkNames,

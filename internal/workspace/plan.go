@@ -83,7 +83,7 @@ func (w *Workspace) Plan(r Request) (*engine.Plan, error) {
 
 // Validate checks the configuration without looking at the clients' files. Variables need no values.
 func (w *Workspace) Validate(r Request) (*engine.Desired, error) {
-	_, desired, err := w.load(r, true)
+	_, desired, err := w.orModule().load(r, true)
 	if err == nil {
 		err = desired.Faults.Err()
 	}
@@ -92,6 +92,7 @@ func (w *Workspace) Validate(r Request) (*engine.Desired, error) {
 
 // Format puts the configuration's files in canonical layout, or with dryRun leaves them. It returns those that were not.
 func (w *Workspace) Format(dryRun bool) ([]string, error) {
+	w = w.orModule()
 	if err := w.requireConfig(); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -86,7 +87,7 @@ func (w *Workspace) find(name string, scopes []schema.Scope) (*edit, *config.Blo
 		declared, failed := e.declared()
 		for id, server := range declared {
 			if id.name == name && (len(scopes) == 0 || slices.Contains(scopes, id.scope)) {
-				failed = diag.At(server.At(""), fmt.Sprintf("the name %q is computed by this block", name), "Edit it by hand, or name the block by its label.")
+				failed = cmp.Or(fromModule(server), diag.At(server.At(""), fmt.Sprintf("the name %q is computed by this block", name), "Edit it by hand, or name the block by its label."))
 			}
 		}
 		if failed != nil {

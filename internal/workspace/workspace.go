@@ -89,6 +89,7 @@ func openMachine(options Options) (*machine, error) {
 	m.base = engine.Options{
 		Start: start, Home: home, OS: runtime.GOOS, Version: options.Version, LookupEnv: os.LookupEnv, User: sync.OnceValue(userName), Program: sync.OnceValue(program),
 		State: filepath.Join(userDir("XDG_STATE_HOME", "LOCALAPPDATA", home, ".local/state"), "mcpform"),
+		Cache: filepath.Join(userDir("XDG_CACHE_HOME", "LOCALAPPDATA", home, ".cache"), "mcpform"),
 	}
 	m.openDocker()
 	return m, nil
@@ -193,6 +194,8 @@ func (w *Workspace) requireConfig() error {
 	switch {
 	case w.found:
 		return nil
+	case config.IsModule(w.engine.Dir):
+		return w.refuseModule()
 	case w.engine.Global:
 		return diag.New("there is no global configuration", fmt.Sprintf("Run mcpform init --global, or write one in %s.", w.engine.Display(filepath.Join(w.own, config.MainFile))))
 	}
