@@ -59,12 +59,18 @@ func (p *Plan) ask(t *client.Target, name string, entry any, side plan.Side) {
 	if p.book.accepted(tickets) {
 		return
 	}
+	p.show(t, name, entry, side, secrets)
+	p.offered = append(p.offered, tickets...)
+}
+
+// show adds a launch to the unseen ones.
+func (p *Plan) show(t *client.Target, name string, entry any, side plan.Side, secrets []string) {
 	shown := &plan.Change{Action: plan.Create, Cause: plan.Config, Clients: []string{t.Client}, Server: name, Scope: t.Scope, Target: p.survey.DisplayPlace(t.Place)}
 	plan.Lens{Masker: p.survey.Masker, Target: t}.Describe(shown, plan.Side{}, side)
 	if spec, _ := t.Launcher(entry); spec != nil {
 		shown.Risks = p.survey.risks(spec.Launch)
 	}
-	p.Unseen, p.offered = append(p.Unseen, Launch{Change: shown, Secrets: secrets}), append(p.offered, tickets...)
+	p.Unseen = append(p.Unseen, Launch{Change: shown, Secrets: secrets})
 }
 
 // watchLaunch arranges for the approval of a declared entry. A new one is shown whole by the plan, and a change

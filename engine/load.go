@@ -58,6 +58,7 @@ func (s *Survey) Load(inputs config.Inputs) (*Desired, error) {
 	if pins, err := s.Pins(); err == nil && !diags.Failed() {
 		s.applyPins(d, pins, inputs.Scopes)
 		d.Misfits = append(d.Misfits, modules.misfits(pins)...)
+		checkToolPins(d, pins)
 		s.applySnapshots(d, pins)
 	}
 	parts := make([]*loader, len(d.Servers)+1)

@@ -101,6 +101,8 @@ type Misfit struct {
 	Summary string
 	// Blocks says that an apply would run something other than what was pinned, so that it is refused.
 	Blocks bool
+	// Flags is what mcpform lock needs to mend it, after a space.
+	Flags string
 }
 
 // PinnedVersion returns the version or digest that a server's pin has for a subject, or "".
@@ -137,7 +139,7 @@ func (s *Survey) applyPins(d *Desired, pins *Pins, scopes []schema.Scope) {
 			}
 		}
 		if (loose || len(fitting) != len(pinned)) && pins.Of(server).Get(record.Packages, PinKey(server)) != nil {
-			d.Misfits = append(d.Misfits, Misfit{server.At(""), fmt.Sprintf("the pin of server %q no longer fits what it declares", server.Name), loose})
+			d.Misfits = append(d.Misfits, Misfit{At: server.At(""), Summary: fmt.Sprintf("the pin of server %q no longer fits what it declares", server.Name), Blocks: loose})
 		}
 	}
 	for _, left := range pins.Leftovers(d, scopes) {

@@ -90,7 +90,7 @@ func (s *Survey) plan(reason string, d *Desired) (*Plan, error) {
 	p.Diagnostics.Add(err)
 	p.Misfits = d.Misfits
 	for _, misfit := range p.Misfits {
-		p.Diagnostics.Warn(misfit.At, misfit.Summary, "Run mcpform lock.")
+		p.Diagnostics.Warn(misfit.At, misfit.Summary, "Run mcpform lock"+misfit.Flags+".")
 	}
 	s.rehome(d)
 	p.desired = d
@@ -148,7 +148,7 @@ type replacement struct {
 func (p *Plan) Ready(stored func(name string) (value string, confirmed bool)) error {
 	for _, misfit := range p.Misfits {
 		if misfit.Blocks {
-			return diag.At(misfit.At, misfit.Summary, "Nothing has been written. Run mcpform lock, and apply again.")
+			return diag.At(misfit.At, misfit.Summary, "Nothing has been written. Run mcpform lock"+misfit.Flags+", and apply again.")
 		}
 	}
 	unset := slices.DeleteFunc(slices.Clone(p.Needs), func(name string) bool { return p.survey.machine.Getenv(name) != "" })

@@ -30,6 +30,11 @@ func (l *loader) encode(server *config.Server, t *client.Target, readers []strin
 	if server.Launcher != nil && *server.Launcher {
 		why = "launcher = true"
 	}
+	if server.PinTools && forbidden {
+		l.diags.Fail(server.At("pin_tools"), fmt.Sprintf("server %q has pin_tools, which needs the launcher, and launcher = false", server.Name), "Remove one of them. mcpform verify works without either.")
+	} else if server.PinTools && why == "" {
+		why = "no client checks tools against their pins (pin_tools)"
+	}
 	timed := true
 	for _, name := range readers {
 		r := t.Reading(name)
@@ -44,7 +49,7 @@ func (l *loader) encode(server *config.Server, t *client.Target, readers []strin
 	for i, name := range readers {
 		r := t.Reading(name)
 		own := r.Shape.Fold(declared(name))
-		spec := &launcher.Spec{Name: server.Name, Scope: server.Scope, Launch: own.Launch, Tools: own.Tools}
+		spec := &launcher.Spec{Name: server.Name, Scope: server.Scope, Launch: own.Launch, Tools: own.Tools, ToolPins: l.toolPins(server)}
 		// Whoever has a timeout of its own keeps it, or its default would strike first.
 		if !timed {
 			spec.Timeout = own.Timeout

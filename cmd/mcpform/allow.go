@@ -67,14 +67,18 @@ func (p *printer) unseen(launches []engine.Launch) {
 
 // trust adds --trust to a command that starts servers, and returns how it asks about entries that are not accepted.
 func (a *app) trust(command *cobra.Command) func([]engine.Launch) error {
+	return a.trustOr(command, "Review them with mcpform allow, or pass --trust to start them this once.")
+}
+
+// trustOr is trust, with the advice for when there is no terminal to ask on.
+func (a *app) trustOr(command *cobra.Command, advice string) func([]engine.Launch) error {
 	trusted := command.Flags().Bool("trust", false, "start entries that you have not accepted yet, without asking")
 	return func(unseen []engine.Launch) error {
 		if *trusted {
 			return nil
 		}
 		if a.errs.unseen(unseen); !interactive() {
-			return diag.New("these entries come from the project, and you have not accepted them",
-				"Nothing has been started. Review them with mcpform allow, or pass --trust to start them this once.")
+			return diag.New("these entries come from the project, and you have not accepted them", "Nothing has been started. "+advice)
 		}
 		*trusted = true // --watch asks once.
 		return a.confirm("Start them?")

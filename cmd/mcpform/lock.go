@@ -12,6 +12,7 @@ import (
 func (a *app) teamCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.lockCommand(),
+		a.verifyCommand(),
 		a.outdatedCommand(),
 		a.getCommand(),
 	}
@@ -24,11 +25,14 @@ func (a *app) lockCommand() *cobra.Command {
 		Long: `Pin what servers fetch when they start: the packages of npx and uvx, and images. Pin modules and outside
 providers too. What is pinned stays so until --upgrade. No client's file changes before the next apply.`,
 		Example: `  mcpform lock
-  mcpform lock files --upgrade`,
+  mcpform lock files --upgrade
+  mcpform lock --tools`,
 	}
 	flags := a.flags(command).variables().scope("pin only the servers of this `SCOPE`")
 	var r workspace.Locking
 	command.Flags().BoolVar(&r.Upgrade, "upgrade", false, "take the newest that the HCL allows")
+	command.Flags().BoolVar(&r.Tools, "tools", false, "start the servers, and pin their tools and instructions too")
+	a.starting(command, &r.Starting)
 	command.RunE = a.with(func(w *workspace.Workspace, names []string) error {
 		ctx, stop := untilInterrupted()
 		defer stop()
@@ -40,6 +44,7 @@ providers too. What is pinned stays so until --upgrade. No client's file changes
 			a.out.json(locked)
 			return a.partly(locked.Diagnostics)
 		}
+		a.out.verdicts(locked.Tools)
 		var rows [][]any
 		for _, p := range locked.Pins {
 			mark, change := yellow.of("~"), brief(p.Before)+" -> "+brief(p.After)

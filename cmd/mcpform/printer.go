@@ -8,11 +8,12 @@ import (
 	"os"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/mattn/go-colorable"
 	"golang.org/x/term"
+
+	"github.com/mcpform/mcpform/engine/document"
 )
 
 // printer writes to the terminal. The text of files and servers goes through it as an argument,
@@ -81,20 +82,7 @@ func unsafe(r rune) bool {
 
 // escape writes the unsafe characters of a text as JSON does, but for those in keep.
 func escape(text, keep string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return unsafe(r) && !strings.ContainsRune(keep, r) }) {
-		return text
-	}
-	var b strings.Builder
-	for _, r := range text {
-		if !unsafe(r) || strings.ContainsRune(keep, r) {
-			b.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return b.String()
+	return document.Escape(text, func(r rune) bool { return unsafe(r) && !strings.ContainsRune(keep, r) })
 }
 
 func clean(text string) string { return escape(text, "") }

@@ -85,6 +85,8 @@ type Server struct {
 	// Launcher is nil if it is for mcpform to decide.
 	Launcher *bool
 	Record   bool
+	// PinTools has the launcher hold the server to its pinned tools.
+	PinTools bool
 	// Passthrough holds the client blocks, with a *schema.Text for each string.
 	Passthrough map[string]document.Object
 	// Launch has the pinned versions, once the engine has put them in, and Unpinned is then what the HCL says.

@@ -130,6 +130,9 @@ func (d *decoder) decode() *Server {
 	if value, ok := d.plain("record", cty.Bool); ok {
 		s.Record = value.True()
 	}
+	if value, ok := d.plain("pin_tools", cty.Bool); ok {
+		s.PinTools = value.True()
+	}
 	d.clientBlocks()
 	d.providerValues()
 	return s

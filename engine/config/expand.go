@@ -213,7 +213,7 @@ func (e *evaluator) checkCommitted(block *hclsyntax.Block, kind *kind, servers [
 }
 
 func sameServer(a, b *Server) bool {
-	return a.undecided == "" && b.undecided == "" && a.Name == b.Name && a.Timeout == b.Timeout && a.Record == b.Record &&
+	return a.undecided == "" && b.undecided == "" && a.Name == b.Name && a.Timeout == b.Timeout && a.Record == b.Record && a.PinTools == b.PinTools &&
 		reflect.DeepEqual([]any{a.Clients, a.Tools, a.Launcher}, []any{b.Clients, b.Tools, b.Launcher}) && proto.Equal(a.values, b.values) &&
 		maps.EqualFunc(a.Passthrough, b.Passthrough, func(a, b document.Object) bool { return reflect.DeepEqual(a, b) })
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // common lists the attributes that every server takes.
-var common = []string{"scope", "enabled", "name", "clients", "description", "for_each", "tools", "timeout", "launcher", "record"}
+var common = []string{"scope", "enabled", "name", "clients", "description", "for_each", "tools", "timeout", "launcher", "record", "pin_tools"}
 
 // kind is a provider as the decoder needs it.
 type kind struct {

@@ -23,7 +23,7 @@ import (
 // An entry has the lowest format that can hold it, so that teammates upgrade only when they have to.
 const (
 	firstFormat = 1
-	// format 2 adds containers.
+	// format 2 adds containers and pinned tools.
 	format = 2
 )
 
@@ -51,6 +51,8 @@ type Spec struct {
 	// Tools is nil if all are allowed.
 	Tools   []string
 	Timeout time.Duration
+	// ToolPins is the digest of the pins that the server is held to, or "".
+	ToolPins string
 }
 
 // Is reports whether a command line starts the launcher.
@@ -111,6 +113,7 @@ func (s *Spec) Encode() (args []*schema.Text, env map[string]*schema.Text) {
 	for _, tool := range s.Tools {
 		plain(true, "--tool=", tool)
 	}
+	plain(s.ToolPins != "", "--tool-pins=", s.ToolPins)
 	plain(l.Container != nil, "--image=", l.Container.GetImage())
 	for _, setting := range l.Container.GetSettings() {
 		add("--"+settingFlag+schema.SettingKinds[schema.SettingIndex(setting.Name)].Flag+"=", setting.Value)
@@ -139,7 +142,7 @@ func (s *Spec) Encode() (args []*schema.Text, env map[string]*schema.Text) {
 }
 
 func (s *Spec) format() int {
-	if s.Launch.Container != nil {
+	if s.Launch.Container != nil || s.ToolPins != "" {
 		return 2
 	}
 	return firstFormat
@@ -187,6 +190,9 @@ func Parse(args []string, lookup func(string) (string, bool)) (*Spec, error) {
 	if flags.Changed("max-restarts") {
 		l.MaxRestarts = restarts
 	}
+	if s.ToolPins = p.one("tool-pins").Fill(""); s.ToolPins == "" && flags.Changed("tool-pins") {
+		return nil, diag.New("the entry has an empty --tool-pins", "Run mcpform apply to mend it.")
+	}
 	if *noTools {
 		s.Tools = []string{}
 	}
@@ -223,7 +229,7 @@ func takesText(flag string) bool {
 	if setting, ok := strings.CutPrefix(flag, settingFlag); ok {
 		return slices.ContainsFunc(schema.SettingKinds, func(kind schema.SettingKind) bool { return kind.Flag == setting })
 	}
-	return slices.Contains([]string{"format", "name", "scope", "config", "cwd", "url", "transport", "allow-path", "read-path", "tool", "env", "header", "image"}, flag)
+	return slices.Contains([]string{"format", "name", "scope", "config", "cwd", "url", "transport", "allow-path", "read-path", "tool", "tool-pins", "env", "header", "image"}, flag)
 }
 
 type parser struct {
@@ -303,7 +309,7 @@ func (s *Spec) NeedsProject() bool {
 		written := text.Fill("/")
 		return text != nil && !strings.HasPrefix(written, "/") && !strings.HasPrefix(written, "~") && strings.Index(written, ":") != 1
 	}
-	return slices.Contains(l.Names(schema.Kind_PATH), "project") || slices.ContainsFunc(slices.Concat(l.Sandbox.GetReadWrite(), l.Sandbox.GetReadOnly(), []*schema.Text{l.Cwd}), relative) ||
+	return s.ToolPins != "" || slices.Contains(l.Names(schema.Kind_PATH), "project") || slices.ContainsFunc(slices.Concat(l.Sandbox.GetReadWrite(), l.Sandbox.GetReadOnly(), []*schema.Text{l.Cwd}), relative) ||
 		slices.ContainsFunc(s.Secrets(), func(reference string) bool { return !strings.Contains(reference, "://") })
 }
 

@@ -158,7 +158,7 @@ func (l *Lock) Encode() []byte {
 	} else if len(files) == 0 {
 		return nil
 	}
-	data := []byte(document.Pretty(stored) + "\n")
+	data := []byte(document.Reveal(document.Pretty(stored)) + "\n")
 	if bytes.Contains(l.File.Data, []byte("\r\n")) {
 		return bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/mcpform/mcpform/internal/container"
 
 	"github.com/mcpform/mcpform/engine/launcher"
+	"github.com/mcpform/mcpform/engine/toolpin"
 	"github.com/mcpform/mcpform/internal/logfile"
 	"github.com/mcpform/mcpform/internal/mcp"
 	"github.com/mcpform/mcpform/internal/mcp/remote"
@@ -38,6 +39,8 @@ type Launch struct {
 	Log   *logfile.Log
 	// Docker runs the containers.
 	Docker *container.Docker
+	// Pinned is what the server is held to, if the spec says so.
+	Pinned *toolpin.Set
 }
 
 // Dial resolves every reference, once, and returns how to reach the server with its tools limited.
@@ -47,6 +50,9 @@ func (l *Launch) Dial(ctx context.Context) (mcp.Dial, error) {
 }
 
 func (l *Launch) limit(server mcp.Transport, err error) (mcp.Transport, error) {
+	if err == nil && l.ToolPins != "" {
+		server = mcp.PinTools(server, l.pins())
+	}
 	if err == nil && l.Timeout > 0 {
 		server = mcp.LimitCalls(server, l.Timeout)
 	}

@@ -89,6 +89,11 @@ func joinBatch(parts [][]byte) []byte {
 
 // rewrite replaces each value that keys lead to with what f makes of it, and keeps every other byte.
 func rewrite(object []byte, f func(value []byte) []byte, keys ...string) []byte {
+	return rewriteAlike(object, func(key, wanted string) bool { return key == wanted }, f, keys...)
+}
+
+// rewriteAlike is rewrite, for every key that is like the wanted one.
+func rewriteAlike(object []byte, like func(key, wanted string) bool, f func(value []byte) []byte, keys ...string) []byte {
 	if len(keys) == 0 {
 		return f(object)
 	}
@@ -103,14 +108,14 @@ func rewrite(object []byte, f func(value []byte) []byte, keys ...string) []byte 
 		if err != nil {
 			return object
 		}
-		wanted := Text(json.RawMessage(name)) == keys[0]
+		wanted := like(Text(json.RawMessage(name)), keys[0])
 		value, err := decoder.ReadValue()
 		if err != nil {
 			return object
 		}
 		if end := int(decoder.InputOffset()); wanted {
 			start := end - len(value)
-			result = append(append(result, object[copied:start]...), rewrite(object[start:end:end], f, keys[1:]...)...)
+			result = append(append(result, object[copied:start]...), rewriteAlike(object[start:end:end], like, f, keys[1:]...)...)
 			copied = end
 		}
 	}

@@ -45,15 +45,20 @@ func (s *session) accept(request []byte) {
 	case "resources/unsubscribe":
 		s.set("resource "+Text(Field(m.Params, "uri")), nil)
 	default:
-		// The client's own values, since some servers keep those of the first request that they get.
-		var members [][]byte
-		for _, key := range []string{"protocolVersion", "clientCapabilities", "clientInfo"} {
-			if value := Field(m.Params, "_meta", metaPrefix+key); value != nil {
-				members = append(members, fmt.Appendf(nil, "%q:%s", metaPrefix+key, value))
-			}
-		}
-		s.meta = fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(",")))
+		s.meta = clientMeta(m.Params)
 	}
+}
+
+// clientMeta returns the _meta for a request that goes with a modern one of the client.
+func clientMeta(params []byte) []byte {
+	// The client's own values, since some servers keep those of the first request that they get.
+	var members [][]byte
+	for _, key := range []string{"protocolVersion", "clientCapabilities", "clientInfo"} {
+		if value := Field(params, "_meta", metaPrefix+key); value != nil {
+			members = append(members, fmt.Appendf(nil, "%q:%s", metaPrefix+key, value))
+		}
+	}
+	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(",")))
 }
 
 func (s *session) set(subject string, request []byte) {

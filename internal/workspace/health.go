@@ -82,9 +82,21 @@ const (
 // that is over, from any goroutine. If ctx ends, Status returns its cause once every server has stopped.
 func (w *Workspace) Status(ctx context.Context, endpoints []*Endpoint, timeout time.Duration, done func(int)) (*HealthReport, error) {
 	report := &HealthReport{plan.FormatVersion, make([]*Health, len(endpoints))}
+	if err := sideBySide(ctx, len(endpoints), func(i int) {
+		if report.Servers[i] = w.health(ctx, endpoints[i], timeout); done != nil {
+			done(i)
+		}
+	}); err != nil {
+		return nil, err
+	}
+	return report, nil
+}
+
+// sideBySide visits n servers, of which only so many start at once. If ctx ends, it returns its cause once all are over.
+func sideBySide(ctx context.Context, n int, visit func(i int)) error {
 	turns := make(chan struct{}, max(8, 2*runtime.NumCPU()))
 	var all sync.WaitGroup
-	for i, e := range endpoints {
+	for i := range n {
 		select {
 		case turns <- struct{}{}:
 		case <-ctx.Done():
@@ -95,15 +107,11 @@ func (w *Workspace) Status(ctx context.Context, endpoints []*Endpoint, timeout t
 			leave := sync.OnceFunc(func() { <-turns })
 			defer leave()
 			defer time.AfterFunc(startingTurn, leave).Stop()
-			if report.Servers[i] = w.health(ctx, e, timeout); done != nil {
-				done(i)
-			}
+			visit(i)
 		})
 	}
-	if all.Wait(); ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	return report, nil
+	all.Wait()
+	return context.Cause(ctx)
 }
 
 func (w *Workspace) health(ctx context.Context, e *Endpoint, timeout time.Duration) *Health {

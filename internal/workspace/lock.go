@@ -18,6 +18,9 @@ type Locking struct {
 	Names []string
 	// Upgrade resolves afresh what is pinned already.
 	Upgrade bool
+	// Tools pins the servers' tools too, for which it starts them.
+	Tools bool
+	Starting
 }
 
 // Locked says what a lock did.
@@ -27,6 +30,8 @@ type Locked struct {
 	Files []string `json:"files"`
 	// Diagnostics has an error for each server that could not be pinned, and so is as it was.
 	Diagnostics diag.List `json:"diagnostics"`
+	// Tools says how the pins of tools that were there before have changed.
+	Tools []*Verdict `json:"tools,omitempty"`
 }
 
 // Pinned is a pin that has changed. Before or After is "" if there is none.
@@ -80,6 +85,7 @@ func (w *Workspace) Lock(ctx context.Context, r Locking) (*Locked, error) {
 		l.checkNames,
 		l.pinProviders,
 		l.pinPackages,
+		l.pinTools,
 		l.dropLeftovers,
 	} {
 		if err := stage(); err != nil {

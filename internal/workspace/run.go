@@ -77,6 +77,9 @@ func (m *machine) launch(spec *launcher.Spec, environ []string) (*launch.Launch,
 	if dir != "" {
 		l.Secrets.Project, l.Secrets.Repository = dir, w.repository()
 	}
+	if err == nil && spec.ToolPins != "" {
+		l.Pinned, err = m.at(cmp.Or(dir, m.own)).engine.PinnedTools(spec)
+	}
 	return l, w, err
 }
 

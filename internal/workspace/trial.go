@@ -36,10 +36,15 @@ func (w *Workspace) try(ctx context.Context, t Trial, f func(context.Context, *v
 	if failed == nil {
 		return result, nil
 	}
-	if len(failed.log) > 0 {
-		failed.advice += "\nThe end of its log:\n  " + strings.Join(failed.log, "\n  ")
+	return nil, diag.New(e.Name+": "+failed.reason, failed.detail())
+}
+
+// detail returns the advice, and the end of the server's log.
+func (f *visitFailure) detail() string {
+	if len(f.log) == 0 {
+		return f.advice
 	}
-	return nil, diag.New(e.Name+": "+failed.reason, strings.TrimSpace(failed.advice))
+	return strings.TrimSpace(f.advice + "\nThe end of its log:\n  " + strings.Join(f.log, "\n  "))
 }
 
 // offerList is a list that a server may have, under the key that the protocol gives it.
