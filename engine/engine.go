@@ -46,6 +46,8 @@ type Options struct {
 	Program func() string
 	// Clients is nil for the built-in ones.
 	Clients client.Table
+	// Links is set for engines that only look, in one run, so that they follow each link once.
+	Links *disk.Resolver
 	// Runtimes keep what is not in files.
 	Runtimes []live.Runtime
 }
@@ -71,7 +73,7 @@ func New(options Options) *Engine {
 	if e.Clients == nil {
 		e.Clients = client.Builtin()
 	}
-	e.machine = client.Machine{OS: e.OS, Home: e.Home, Start: e.Start, Getenv: func(name string) string { v, _ := e.LookupEnv(name); return v }}
+	e.machine = client.Machine{OS: e.OS, Home: e.Home, Start: e.Start, Links: e.Links, Getenv: func(name string) string { v, _ := e.LookupEnv(name); return v }}
 	if !e.Global {
 		e.machine.Project, e.machine.Main = e.Dir, e.Checkout.Main
 	}

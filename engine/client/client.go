@@ -67,6 +67,8 @@ type table struct {
 
 // Machine is what the places of files depend on.
 type Machine struct {
+	// Links is nil unless several looks at the machine share what they know of links.
+	Links    *disk.Resolver
 	OS, Home string
 	// Start is the folder that the user is in.
 	Start string

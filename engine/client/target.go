@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -70,7 +71,7 @@ type Reading struct {
 // is the user's own, as in a home folder, it counts as the user's only.
 func (t Table) Targets(m Machine) []*Target {
 	var targets []*Target
-	byKey, links := map[string]*Target{}, disk.Resolver{}
+	byKey, links := map[string]*Target{}, cmp.Or(m.Links, &disk.Resolver{})
 	add := func(c *Client, l *Location, scope schema.Scope) {
 		if l == nil || scope != schema.User && m.Project == "" {
 			return

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"syscall"
 )
 
@@ -103,23 +104,34 @@ func Resolve(path string) string {
 	return path
 }
 
-// Resolver is Resolve for many paths that share folders, each of which it looks at once.
-type Resolver map[string]string
+// Resolver is Resolve for many paths that share folders, each of which it looks at once. Goroutines may share one.
+type Resolver struct{ known sync.Map }
+
+type resolution struct {
+	path    string
+	missing bool
+}
 
 // Resolve follows the symbolic links in an absolute path.
-func (r Resolver) Resolve(path string) string {
-	resolved, known := r[path]
-	if known {
-		return resolved
+func (r *Resolver) Resolve(path string) string { return r.resolve(path).path }
+
+func (r *Resolver) resolve(path string) resolution {
+	if known, ok := r.known.Load(path); ok {
+		return known.(resolution)
 	}
-	if resolved = path; filepath.Dir(path) != path {
-		resolved = filepath.Join(r.Resolve(filepath.Dir(path)), filepath.Base(path))
+	found := resolution{path: path}
+	if dir := filepath.Dir(path); dir != path {
+		found = r.resolve(dir)
+		found.path = filepath.Join(found.path, filepath.Base(path))
 	}
-	if info, err := os.Lstat(resolved); err == nil && (info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 || runtime.GOOS == "windows") {
-		resolved = Resolve(resolved)
+	if !found.missing {
+		info, err := os.Lstat(found.path)
+		if found.missing = errors.Is(err, fs.ErrNotExist); err == nil && (info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 || runtime.GOOS == "windows") {
+			found.path = Resolve(found.path)
+		}
 	}
-	r[path] = resolved
-	return resolved
+	r.known.Store(path, found)
+	return found
 }
 
 // Within returns a path relative to a folder, with forward slashes, and whether it lies in that folder.

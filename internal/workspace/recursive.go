@@ -40,10 +40,10 @@ func (w *Workspace) Below(exclude []string) ([]*Workspace, error) {
 			diags.Fail(diag.Position{}, fmt.Sprintf("cannot look in %s: %v", w.engine.ConfigOptions().Display(dir), disk.Cause(err)), "Make it readable, or leave it out with --exclude.")
 		}
 	})
-	found, used := make([]*Workspace, len(dirs)), make([][]string, len(dirs))
+	found, used, links := make([]*Workspace, len(dirs)), make([][]string, len(dirs)), &disk.Resolver{}
 	each(len(dirs), true, func(i int) {
 		options := w.base
-		options.Dir, options.Start = dirs[i], dirs[i]
+		options.Dir, options.Start, options.Links = dirs[i], dirs[i], links
 		found[i] = &Workspace{w.machine, engine.New(options), !config.IsModule(dirs[i])}
 		used[i] = config.ModuleDirs(found[i].engine.ConfigOptions())
 	})
