@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/document"
@@ -45,4 +47,15 @@ func (p *Plan) Positions() map[*plan.Change]diag.Position {
 		}
 	}
 	return positions
+}
+
+// Callers gives, for the name of each file of a module that declares servers, the position of a block that calls it.
+func (p *Plan) Callers() map[string]diag.Position {
+	callers := map[string]diag.Position{}
+	for _, server := range slices.Backward(p.desired.Servers) {
+		if name, at := server.Module(); name != "" {
+			callers[server.At("").File] = at
+		}
+	}
+	return callers
 }

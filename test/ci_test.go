@@ -132,6 +132,7 @@ func TestAction(t *testing.T) {
 	platform.git("commit", "-qm", "Publish a server")
 	write(t, p.path("api/platform.mcpform.hcl"), `module "platform" { source = "git::file://`+filepath.ToSlash(platform.dir)+`?ref=main" }`)
 	p.mcpform("lock", "-C", "api").exits(0)
+	contains(t, p.mcpform("check", "-r", "--format=github").exits(2), "::error file=api/platform.mcpform.hcl,line=1,")
 	p.mcpform("apply", "-y", "-C", "api").exits(0)
 	must(t, os.RemoveAll(p.home))
 	p.mcpform("check", "-r").exits(1)

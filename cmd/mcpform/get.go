@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/mcpform/mcpform/internal/workspace"
@@ -18,10 +20,19 @@ repository. It changes no pin and no client's file.`,
 	}
 	a.flags(command)
 	vendor := command.Flags().Bool("vendor", false, "keep them in mcpform.modules, to be committed")
+	recursive, exclude := recursion(command)
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {
 		ctx, stop := untilInterrupted()
 		defer stop()
-		got, err := w.Get(ctx, *vendor)
+		get := w.Get
+		if *recursive {
+			get = func(ctx context.Context, vendor bool) (*workspace.Got, error) {
+				return w.GetBelow(ctx, vendor, *exclude)
+			}
+		} else if len(*exclude) > 0 {
+			return errExcludeAlone
+		}
+		got, err := get(ctx, *vendor)
 		if err != nil {
 			return err
 		}
@@ -31,6 +42,9 @@ repository. It changes no pin and no client's file.`,
 		}
 		var rows [][]any
 		for _, m := range got.Modules {
+			if *recursive {
+				m.Name = m.Configuration + ": " + m.Name
+			}
 			rows = append(rows, []any{bold.of(m.Name), brief(m.Commit), map[bool]string{true: "written to ", false: "already in "}[m.Written] + m.Folder})
 		}
 		a.out.table("", rows)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/diag"
@@ -13,10 +14,14 @@ import (
 
 // findings lists those of one configuration.
 func findings(c *workspace.Checked) (found []Finding) {
+	callers := sync.OnceValue(c.Plan.Callers)
 	add := func(rule Rule, at diag.Position, summary, detail string) {
 		place, inRepository := c.Locate(at, c.Root)
 		if !inRepository && at.Line > 0 {
 			summary = at.String() + ": " + summary
+			if c.Plan != nil { // A fetched module's line cannot be annotated, but its call can.
+				place, _ = c.Locate(callers()[at.File], c.Root)
+			}
 		}
 		found = append(found, Finding{rule, place.File, place.Line, place.Column, text(summary, detail)})
 	}

@@ -34,6 +34,8 @@ type GotModule struct {
 	Folder string `json:"folder"`
 	// Written is false if the folder had it already.
 	Written bool `json:"written"`
+	// Configuration is the folder of the one that calls it, in a recursive get.
+	Configuration string `json:"configuration,omitempty"`
 }
 
 // Get fetches exactly what is pinned for the git modules, into the cache or the vendor folder. It changes no pin.
@@ -69,7 +71,7 @@ func (w *Workspace) Get(ctx context.Context, vendor bool) (*Got, error) {
 		if own := filepath.Join(kept, m.Name); err == nil && vendor && dir != own {
 			dir, written, err = own, true, w.vendorModule(dir, own, &got.Diagnostics)
 		}
-		got.Modules = append(got.Modules, GotModule{m.Name, pin.Source, pin.Commit, options.Display(dir), written})
+		got.Modules = append(got.Modules, GotModule{m.Name, pin.Source, pin.Commit, options.Display(dir), written, ""})
 		return dir, err
 	})
 	if err == nil && vendor {

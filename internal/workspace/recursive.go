@@ -1,8 +1,10 @@
 package workspace
 
 import (
+	"context"
 	"fmt"
 	"maps"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -116,6 +118,37 @@ func (w *Workspace) CheckBelow(r Request, all bool, exclude []string) ([]*Checke
 		}
 	}
 	return results, diags.Err()
+}
+
+// GetBelow is Get for the configurations of Below. One that fails does not stop the others.
+func (w *Workspace) GetBelow(ctx context.Context, vendor bool, exclude []string) (*Got, error) {
+	found, err := w.Below(exclude)
+	all := &Got{Modules: []GotModule{}, Removed: []string{}, Diagnostics: diag.List{}}
+	all.Diagnostics.Add(err)
+	for _, f := range found {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		folder, _ := disk.Within(w.Start(), f.engine.Dir)
+		got, err := w.at(f.engine.Dir).Get(ctx, vendor)
+		if err != nil {
+			var diags diag.List
+			diags.Add(err)
+			for _, d := range diags {
+				if d.File == "" || d.File == record.LockName {
+					d.File = path.Join(folder, d.File)
+				}
+				all.Diagnostics = append(all.Diagnostics, d)
+			}
+			continue
+		}
+		for _, m := range got.Modules {
+			m.Configuration = folder
+			all.Modules = append(all.Modules, m)
+		}
+		all.Removed, all.Diagnostics = append(all.Removed, got.Removed...), append(all.Diagnostics, got.Diagnostics...)
+	}
+	return all, all.Diagnostics.Err()
 }
 
 // each calls f for 0 to n, side by side or in turn.
