@@ -142,6 +142,12 @@ var cases = []*benchCase{
 		peers:   []string{mcpRemote, supergateway},
 		targets: []target{addsLess{share: 0.2, than: []string{mcpRemote, supergateway}}},
 	},
+	{
+		name:    "search, cached catalog of 20,000",
+		setUp:   searchCatalog,
+		peers:   []string{jq},
+		targets: []target{faster{times: 2, than: []string{jq}}},
+	},
 	{name: "launcher, added to a start", setUp: startPlain, targets: quickStart},
 	{name: "launcher, added to a start, stored secret", setUp: startWithSecret, targets: quickStart},
 	{name: "launcher, added to a start, allowed_paths", setUp: startConfined, targets: quickStart},

@@ -19,6 +19,7 @@ const (
 	mcpRemote    = "mcp-remote"
 	supergateway = "supergateway"
 	compose      = "docker-compose"
+	jq           = "jq"
 )
 
 // files maps paths that begin with home/ or project/ to their content.
@@ -75,6 +76,7 @@ var tools = []*tool{
 	}},
 	{name: supergateway, bridge: func(url string) []string { return []string{"--streamableHttp", url, "--logLevel", "none"} }},
 	{name: compose, versionArg: "version"},
+	{name: jq, versionArg: "--version"},
 }
 
 func call(args string) calls { return calls{strings.Fields(args)} }

@@ -114,6 +114,7 @@ Exit codes: 0 done or in sync, 1 error, 2 differences.`,
 		{"Try servers:", a.tryCommands()},
 		{"Services:", a.serviceCommands()},
 		{"Pin and verify:", a.teamCommands()},
+		{"Catalogs:", []*cobra.Command{a.searchCommand(), a.showCommand()}},
 		{"Write the configuration:", []*cobra.Command{
 			a.initCommand(), a.importCommand(), a.addCommand(), a.removeCommand(), a.enableCommand(true), a.enableCommand(false), a.forgetCommand(),
 			a.validateCommand(), a.fmtCommand(),

@@ -222,7 +222,7 @@ func (c *Catalog) Similar(wanted string) (ids []string) {
 		}
 		if e := r.entry(); versioned && e.Version != "" && e.Status != "deleted" {
 			ids = append(ids, e.ID+"@"+e.Version)
-		} else if !e.Superseded && e.Status != "deleted" {
+		} else if !e.Superseded && e.Status != "deleted" && e.ID != wanted {
 			ids = append(ids, e.ID)
 		}
 	}

@@ -30,17 +30,13 @@ type NewServer struct {
 
 // Add writes a block for a new server.
 func (w *Workspace) Add(s NewServer) (*Edited, error) {
-	if _, err := w.survey(s.Selection); err != nil {
-		return nil, err
-	}
-	e, scope, err := w.editFor(s.Scopes)
+	e, t, err := w.editNew(s.Selection, s.Name)
 	if err != nil {
 		return nil, err
 	}
 	if all := fmt.Sprint(s); !utf8.ValidString(all) || !norm.NFC.IsNormalString(all) {
 		return nil, diag.New("an argument is not UTF-8, or has an accent that is a separate character", "HCL would change it. Type it in its composed form.")
 	}
-	t := w.engine.Clients.Target(client.Place{Client: "claude-code", Scope: scope, Table: []string{"mcpServers"}})
 	text := func(written string) *schema.Text { return t.Shape().Spelling.Parse(written, "env", false) }
 	texts := func(written map[string]string) map[string]*schema.Text {
 		out := map[string]*schema.Text{}
@@ -58,14 +54,26 @@ func (w *Workspace) Add(s NewServer) (*Edited, error) {
 			launch.Args = append(launch.Args, text(arg))
 		}
 	}
-	if declared, err := e.declared(); err != nil {
-		return nil, err
-	} else if taken := declared[identity{scope, s.Name}]; taken != nil {
-		return nil, diag.At(taken.At(""), fmt.Sprintf("server %q is declared already", s.Name), "Edit that block, or choose another name.")
-	}
 	e.importer.Scrub(s.Name, t, &client.Server{Launch: launch})
-	e.drafts = []*config.Draft{{Name: s.Name, Scope: scope, Clients: s.Clients, Launch: launch}}
+	e.drafts = []*config.Draft{{Name: s.Name, Scope: t.Scope, Clients: s.Clients, Launch: launch}}
 	return w.saveLocked(e)
+}
+
+// editNew starts the edit that adds a server, whose name has to be free. The target says how typed references are spelled.
+func (w *Workspace) editNew(selection engine.Selection, name string) (*edit, *client.Target, error) {
+	if _, err := w.survey(selection); err != nil {
+		return nil, nil, err
+	}
+	e, scope, err := w.editFor(selection.Scopes)
+	if err != nil {
+		return nil, nil, err
+	}
+	if declared, err := e.declared(); err != nil {
+		return nil, nil, err
+	} else if taken := declared[identity{scope, name}]; taken != nil {
+		return nil, nil, diag.At(taken.At(""), fmt.Sprintf("server %q is declared already", name), "Edit that block, or choose another name.")
+	}
+	return e, w.engine.Clients.Target(client.Place{Client: "claude-code", Scope: scope, Table: []string{"mcpServers"}}), nil
 }
 
 // find starts an edit of the configuration that declares a name: this one, or else the global one.

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+)
+
+// The catalog's size, and how often an entry has the word that is searched for.
+const (
+	catalogEntries = 20000
+	catalogPage    = 100
+	matchEvery     = 500
+)
+
+// catalogRow is an element of the MCP Registry's list. The arguments are its number and its subject.
+const catalogRow = `{"server":{"name":"com.example.team%[1]d/server-%[1]d","description":"Tools for working with %[2]s: list, search and update records.",` +
+	`"version":"1.2.%[1]d","repository":{"url":"https://example.com/team%[1]d/server","source":"github"},"packages":[{"registryType":"npm",` +
+	`"identifier":"@team%[1]d/server","version":"1.2.%[1]d","transport":{"type":"stdio"},"environmentVariables":[{"name":"API_KEY",` +
+	`"description":"The key of your account.","isRequired":true,"isSecret":true}]}]},` +
+	`"_meta":{"io.modelcontextprotocol.registry/official":{"status":"active","publishedAt":"2026-01-01T00:00:00Z","isLatest":true}}}`
+
+const jqSearch = `.servers[].server | select(.name + " " + .description | ascii_downcase | contains("postgres")) | .name`
+
+// searchCatalog times a whole command that lists the entries with a word. mcpform has fetched them from a registry that is gone by then.
+func searchCatalog(ctx context.Context, s *stage) error {
+	rows := make([]string, catalogEntries)
+	for i := range rows {
+		rows[i] = fmt.Sprintf(catalogRow, i, map[bool]string{true: "Postgres", false: "tickets"}[i%matchEvery == 0])
+	}
+	err := s.box.write("project/catalog.json", []byte(`{"servers":[`+strings.Join(rows, ",")+"]}"))
+	search := calls{{"-r", jqSearch, "catalog.json"}}
+	if s.name == mcpform && err == nil {
+		registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			from, _ := strconv.Atoi(r.FormValue("cursor"))
+			next := strings.TrimPrefix(strconv.Itoa((from+catalogPage)%catalogEntries), "0")
+			_, _ = fmt.Fprintf(w, `{"servers":[%s],"metadata":{"nextCursor":%q}}`, strings.Join(rows[from:from+catalogPage], ","), next)
+		}))
+		defer registry.Close()
+		search = call("search postgres --catalog " + registry.URL)
+		_, err = s.box.run(ctx, s.path, call("search --refresh --catalog "+registry.URL), 0)
+	}
+	s.round = func() error {
+		got, err := s.box.run(ctx, s.path, search, 0)
+		if found := strings.Count(s.box.output(), "/server-"); err == nil && found != catalogEntries/matchEvery {
+			err = fmt.Errorf("it lists %d entries, and not %d", found, catalogEntries/matchEvery)
+		}
+		s.times = append(s.times, got.Elapsed)
+		return err
+	}
+	return err
+}
