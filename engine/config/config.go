@@ -63,6 +63,8 @@ type Config struct {
 	diags   diag.List
 	// size is the HCL that has been read so far, and work the steps that have been taken.
 	size, work int
+	// within is the call that is being evaluated.
+	within *call
 }
 
 // Declared is what a configuration asks for.

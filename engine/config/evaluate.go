@@ -80,6 +80,7 @@ func (c *Config) Evaluate(inputs Inputs) (*Declared, diag.List) {
 	budget, renderer := MaxServers, &renderer{providers: inputs.Providers}
 	family := e.family(new(maxRounds))
 	for _, m := range family {
+		c.within = m.call
 		for _, block := range m.call.blocks {
 			if block.Type == "server" || block.Type == "absent" {
 				expanded := m.expandBlock(block, &budget)
@@ -88,6 +89,7 @@ func (c *Config) Evaluate(inputs Inputs) (*Declared, diag.List) {
 			}
 		}
 	}
+	c.within = nil
 	if overrides := e.overrides(family); overrides != nil {
 		// An override of a team's local server takes its place.
 		servers = append(slices.DeleteFunc(servers, func(s *Server) bool {
@@ -145,7 +147,14 @@ func (e *evaluator) collect(all []*Server) *Declared {
 		case first.block == s.block && first.call == s.call:
 			e.fail(s.block.DefRange(), fmt.Sprintf("for_each declares %q twice in %s scope", s.Name, s.Scope), "Make name depend on each.key.")
 		case s.call != e.call || first.call != e.call:
-			e.fail(s.block.DefRange(), fmt.Sprintf("server %q is declared twice in %s scope", s.Name, s.Scope),
+			// It points at what the user can change.
+			own := s.block
+			if first.call == e.call {
+				own = first.block
+			} else if s.call != e.call {
+				own = s.call.outermost().block
+			}
+			e.fail(own.DefRange(), fmt.Sprintf("server %q is declared twice in %s scope", s.Name, s.Scope),
 				fmt.Sprintf("One is at %s, and one at %s. A module's servers keep their names, so rename one, or have the module take its name from a variable.", first.place(), s.place()))
 		case !absent:
 			e.fail(s.block.DefRange(), fmt.Sprintf("server %q is declared twice in %s scope", s.Name, s.Scope), fmt.Sprintf("It is also declared at %s. Rename one, or give it another scope.", first.At("")))

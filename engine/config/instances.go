@@ -30,6 +30,9 @@ const (
 func (e *evaluator) family(budget *int) []*evaluator {
 	all := []*evaluator{e}
 	for _, c := range e.call.calls {
+		if e.within = e.call; !e.spend(c.block.DefRange(), 10+len(c.blocks)) {
+			break
+		}
 		e.checkInputs(c)
 		var rounds []*evaluator
 		byName := map[string]*evaluator{}
@@ -52,6 +55,9 @@ func (e *evaluator) family(budget *int) []*evaluator {
 		}
 		*budget -= len(rounds)
 		for _, m := range rounds {
+			if e.within = c; !e.spend(c.block.DefRange(), 100+len(c.blocks)) {
+				break
+			}
 			m.declareVariables()
 			m.declareLocals()
 			all = append(all, m.family(budget)...)
@@ -63,7 +69,6 @@ func (e *evaluator) family(budget *int) []*evaluator {
 func (e *evaluator) newModule(c *call) *evaluator {
 	m := newEvaluator(e.Config, e.inputs, c)
 	m.caller, m.prepared, m.kinds = e, e.prepared, e.kinds
-	e.spend(c.block.DefRange(), 100+len(c.blocks))
 	m.gate = maps.Clone(e.gate)
 	for i, w := range m.worlds() {
 		w.presence, w.caller = notCalled, e.worlds()[i]
@@ -195,11 +200,24 @@ func (s *Server) Module() (name string, at diag.Position) {
 	if s.call == nil || s.call.block == nil {
 		return "", at
 	}
-	outer := s.call
-	for outer.caller.block != nil {
-		outer = outer.caller
+	return s.call.name, s.config.position(s.call.outermost().block.DefRange())
+}
+
+func (c *call) outermost() *call {
+	for c.caller.block != nil {
+		c = c.caller
 	}
-	return s.call.name, s.config.position(outer.block.DefRange())
+	return c
+}
+
+// calledAt names the call that is being evaluated, for a mistake in a module's file, whose cause may be an input.
+func (c *Config) calledAt(at hcl.Range) string {
+	for up := c.within; up != nil && up.block != nil; up = up.caller {
+		if slices.ContainsFunc(up.blocks, func(b *hclsyntax.Block) bool { return b.TypeRange.Filename == at.Filename }) {
+			return fmt.Sprintf(" This is module %q, called at %s.", up.name, c.position(up.block.DefRange()))
+		}
+	}
+	return ""
 }
 
 // place says where a server is declared, and by which call.

@@ -104,7 +104,7 @@ func (r *moduleReader) follow(caller *call, depth int) {
 			seen[label], next.folder = block, r.open(next)
 		}
 		if next.folder == nil {
-			r.partial = true
+			r.partial = r.partial || r.diags.Failed()
 			continue
 		}
 		caller.calls = append(caller.calls, next)

@@ -21,6 +21,7 @@ const MaxDiagnostics = 1000
 
 func (c *Config) fail(at hcl.Range, summary, detail string) {
 	if len(c.diags) < MaxDiagnostics {
+		detail = strings.TrimSpace(detail + c.calledAt(at))
 		hide := func(text string) string { return c.options.Masker.Message(spell(text)) }
 		d := diag.Diagnostic{Severity: diag.Error, Summary: hide(summary), Detail: hide(detail), Position: c.position(at)}
 		if !slices.Contains(c.diags, d) {

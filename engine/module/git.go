@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/hashicorp/go-version"
 )
 
 // Commit is one commit of a repository, in a scratch folder. Nothing is ever checked out, so no filter or hook of it runs.
@@ -24,8 +26,8 @@ type Commit struct {
 
 // Fetch gets the commit that a source names, with the user's git, settings and credentials. The caller closes it.
 func Fetch(ctx context.Context, source Source) (_ *Commit, err error) {
-	c := &Commit{}
-	if c.dir, err = os.MkdirTemp("", "mcpform-git-"); err != nil {
+	c, err := scratch(ctx)
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -33,9 +35,6 @@ func Fetch(ctx context.Context, source Source) (_ *Commit, err error) {
 			c.Close()
 		}
 	}()
-	if _, err := c.git(ctx, "", "init", "--quiet", "--bare", "--template="); err != nil {
-		return nil, err
-	}
 	fetch, revision := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}, "FETCH_HEAD"
 	_, err = c.git(ctx, "", append(fetch, "--depth=1", "--", source.URL, cmp.Or(source.Ref, "HEAD"))...)
 	// No server takes a short commit, and some take no commit at all, or give no shallow history.
@@ -54,6 +53,51 @@ func Fetch(ctx context.Context, source Source) (_ *Commit, err error) {
 	}
 	c.ID = string(bytes.TrimSpace(id))
 	return c, nil
+}
+
+func scratch(ctx context.Context) (*Commit, error) {
+	dir, err := os.MkdirTemp("", "mcpform-git-")
+	if err != nil {
+		return nil, err
+	}
+	c := &Commit{dir: dir}
+	if _, err := c.git(ctx, "", "init", "--quiet", "--bare", "--template="); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// News returns the commit that a source's tag or branch names now, and if it is a version, the highest released tag
+// above it that names another commit. Each is "" if there is none.
+func News(ctx context.Context, source Source) (commit, latest string, err error) {
+	c, err := scratch(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	defer c.Close()
+	listing, err := c.git(ctx, "", "ls-remote", "--", source.URL)
+	if err != nil {
+		return "", "", err
+	}
+	refs := map[string]string{}
+	for line := range strings.Lines(string(listing)) {
+		// An annotated tag is followed by its commit.
+		id, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		refs[strings.TrimSuffix(name, "^{}")] = id
+	}
+	commit = cmp.Or(refs[cmp.Or(source.Ref, "HEAD")], refs["refs/tags/"+source.Ref], refs["refs/heads/"+source.Ref])
+	highest, err := version.NewVersion(source.Ref)
+	if err != nil || commit == "" {
+		return commit, "", nil //nolint:nilerr // A ref need not be a version.
+	}
+	for name, id := range refs {
+		tag, isTag := strings.CutPrefix(name, "refs/tags/")
+		if v, err := version.NewVersion(tag); isTag && err == nil && id != commit && v.Prerelease() == "" && v.GreaterThan(highest) {
+			highest, latest = v, tag
+		}
+	}
+	return commit, latest, nil
 }
 
 // Close removes the scratch folder.

@@ -70,8 +70,8 @@ func checkURL(address string) error {
 		(u.Host == "") != (u.Scheme == "file") || strings.HasPrefix(u.Host, "-") || strings.HasPrefix(u.User.Username(), "-") || u.Fragment != "" {
 		return transport
 	}
-	// Over HTTP a token can stand in the user's place.
-	if _, password := u.User.Password(); password || u.User != nil && u.Scheme != "ssh" {
+	// Over HTTP a token can stand in the user's place, and a password with a slash in it reads as a port and a path.
+	if _, password := u.User.Password(); password || u.User != nil && u.Scheme != "ssh" || u.Port() != "" && strings.Contains(u.Path, "@") {
 		return credential
 	}
 	return nil

@@ -82,6 +82,7 @@ func (w *Workspace) Lock(ctx context.Context, r Locking) (*Locked, error) {
 		l.pinModules,
 		l.noteProviders,
 		l.load,
+		l.chooseModuleServers,
 		l.checkNames,
 		l.pinProviders,
 		l.pinPackages,

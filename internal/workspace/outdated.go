@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/pin"
+	"github.com/mcpform/mcpform/engine/record"
 	"github.com/mcpform/mcpform/internal/upstream"
 	"github.com/mcpform/mcpform/schema"
 )
@@ -14,7 +15,7 @@ import (
 // Outdated is a pin of which there is news.
 type Outdated struct {
 	Server  string       `json:"server"`
-	Scope   schema.Scope `json:"scope"`
+	Scope   schema.Scope `json:"scope,omitempty"`
 	Kind    pin.Kind     `json:"kind"`
 	Subject string       `json:"subject"`
 	Pinned  string       `json:"pinned"`
@@ -46,7 +47,7 @@ func (w *Workspace) Outdated(ctx context.Context, r Request, names []string) (*O
 		return nil, err
 	}
 	for _, name := range names {
-		if !slices.Contains(desired.Names(), name) {
+		if !slices.Contains(desired.Names(), name) && pins.Shared.Get(record.Modules, name) == nil {
 			return nil, diag.New(fmt.Sprintf("there is no server %q here", name), diag.Suggest(name, desired.Names()))
 		}
 	}
@@ -75,6 +76,9 @@ func (w *Workspace) Outdated(ctx context.Context, r Request, names []string) (*O
 		if out.Checked++; newer(news.Wanted) || newer(news.Latest) || news.Withdrawn != "" {
 			out.Outdated = append(out.Outdated, Outdated{f.server.Name, f.server.Scope, f.Kind, f.Written, f.pinned.Version, news.Wanted, news.Latest, news.Withdrawn, news.Reason})
 		}
+	}
+	if len(pins.Shared.Keys(record.Modules)) > 0 {
+		out.Diagnostics.Add(w.outdatedModules(ctx, survey, names, out))
 	}
 	return out, ctx.Err()
 }

@@ -88,6 +88,15 @@ func (w *Workspace) find(name string, scopes []schema.Scope) (*edit, *config.Blo
 			return nil, nil, err
 		}
 		block, err := e.editor.Find(name, scopes)
+		if err == nil && block.Overrides() && len(scopes) == 0 {
+			// Find falls back on an override only for want of a team's server, and knows none of a module's.
+			declared, _ := e.declared()
+			for id, server := range declared {
+				if id.name == name && server.Override == nil {
+					err = cmp.Or(err, fromModule(server))
+				}
+			}
+		}
 		if !errors.As(err, &config.NoBlockError{}) {
 			return e, block, err
 		}
