@@ -26,9 +26,11 @@ configuration. With --from it takes the JSON that a server's README offers inste
 	}
 	flags := a.flags(command).selection()
 	from := command.Flags().String("from", "", "take JSON from `FILE`, or with - from standard input")
+	profile := command.Flags().String("profile", "", "take the profile `ID` of Docker's MCP gateway, even if no client starts it")
+	command.MarkFlagsMutuallyExclusive("from", "profile")
 	noQuestion(command)
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) (err error) {
-		r := workspace.Import{Selection: flags.request().Selection, Names: args, From: *from}
+		r := workspace.Import{Selection: flags.request().Selection, Names: args, From: *from, Profile: *profile}
 		if *from != "" {
 			in := os.Stdin
 			if *from == "-" {

@@ -8,8 +8,10 @@ import (
 
 	"github.com/mcpform/mcpform/internal/container"
 
+	"github.com/mcpform/mcpform/internal/gateway"
 	"github.com/mcpform/mcpform/internal/process"
 	"github.com/mcpform/mcpform/providers/docker"
+	profiles "github.com/mcpform/mcpform/providers/gateway"
 	"github.com/mcpform/mcpform/providers/http"
 	"github.com/mcpform/mcpform/providers/sdk"
 	"github.com/mcpform/mcpform/providers/stdio"
@@ -25,11 +27,14 @@ func main() {
 	process.Helper()
 	if len(os.Args) == 2 && os.Args[1] == providersArgument {
 		deferCollection()
-		sdk.Serve(stdio.Provider{}, http.Provider{}, docker.Provider{})
+		sdk.Serve(stdio.Provider{}, http.Provider{}, docker.Provider{}, profiles.Provider{})
 		return
 	}
 	if len(os.Args) == 3 && os.Args[1] == container.ReaperArgument {
 		os.Exit(container.Reap(os.Args[2]))
+	}
+	if len(os.Args) == 3 && os.Args[1] == gateway.SupervisorArgument {
+		os.Exit(gateway.Supervise(os.Args[2]))
 	}
 	os.Exit(run(os.Args[1:]))
 }

@@ -144,7 +144,7 @@ func (p *printer) health(servers []*workspace.Health) {
 	}
 	p.table("", rows)
 	for _, h := range servers {
-		if h.State == workspace.HealthActive {
+		if p.gateway(h.Name, h.Gateway); h.State == workspace.HealthActive {
 			continue
 		}
 		first, rest, _ := strings.Cut(h.Reason, "\n")

@@ -14,6 +14,7 @@ import (
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/engine/live"
+	"github.com/mcpform/mcpform/internal/gateway"
 	"github.com/mcpform/mcpform/internal/launch"
 	"github.com/mcpform/mcpform/internal/logfile"
 	"github.com/mcpform/mcpform/internal/mcp"
@@ -30,6 +31,8 @@ type Endpoint struct {
 	// State and Reason are the client's verdict on the entry.
 	State  client.State
 	Reason string
+	// Gateway is nil unless the server is a gateway that has been applied.
+	Gateway *gateway.Service
 
 	workspace *Workspace
 	logPath   string

@@ -189,7 +189,7 @@ func (e *edit) write() (names []string, err error) {
 	if names = append(saved, names...); err != nil || e.claim == nil {
 		return names, err
 	}
-	p, err := e.claim()
+	p, err := e.claimAll()
 	if err == nil {
 		_, err = p.Apply()
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/mcpform/mcpform/internal/container"
+	"github.com/mcpform/mcpform/internal/gateway"
 
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
@@ -58,6 +59,8 @@ type Health struct {
 	Tokens int `json:"tokens"`
 	// Container is nil unless the server runs in Docker.
 	Container *container.Usage `json:"container,omitempty"`
+	// Gateway is nil unless the server is one.
+	Gateway *gateway.Service `json:"gateway,omitempty"`
 }
 
 // Unwell reports whether the server should work, and does not.
@@ -115,7 +118,7 @@ func sideBySide(ctx context.Context, n int, visit func(i int)) error {
 }
 
 func (w *Workspace) health(ctx context.Context, e *Endpoint, timeout time.Duration) *Health {
-	h := &Health{Name: e.Name, Scope: e.Scope, Clients: e.Clients, Transport: e.Transport, Summary: e.Summary, State: HealthActive}
+	h := &Health{Name: e.Name, Scope: e.Scope, Clients: e.Clients, Transport: e.Transport, Summary: e.Summary, State: HealthActive, Gateway: e.Gateway}
 	if !e.loads() {
 		if h.State, h.Reason = HealthDisabled, cmp.Or(e.Reason, string(e.State)); e.State == client.Invalid {
 			h.State = HealthInvalid

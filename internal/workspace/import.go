@@ -21,6 +21,8 @@ type Import struct {
 	// Data is JSON to take in place of the clients' files, and From is what to call it.
 	Data []byte
 	From string
+	// Profile is the id of a profile of Docker's gateway to take, whether or not an entry starts it.
+	Profile string
 }
 
 // Import writes HCL for entries that no configuration manages, and takes them over. It changes no client's file.
@@ -30,6 +32,8 @@ func (w *Workspace) Import(r Import) (*Edited, error) {
 	}
 	if r.Data != nil {
 		return w.paste(r)
+	} else if r.Profile != "" {
+		return w.importProfile(r)
 	}
 	unlock, err := w.lock()
 	if err != nil {
@@ -111,6 +115,7 @@ func (e *edit) take(selection engine.Selection, names []string) (known []string,
 func (e *edit) addDrafts(sources []*importer.Source) (all bool) {
 	drafts, covered := e.importer.Drafts(sources)
 	e.drafts = append(e.drafts, drafts...)
+	e.takeProfiles()
 	e.claim = func() (*engine.Plan, error) {
 		return e.engine.Survey(engine.Selection{}).Claim(covered, e.editor.CommitFiles)
 	}

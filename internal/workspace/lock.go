@@ -87,6 +87,7 @@ func (w *Workspace) Lock(ctx context.Context, r Locking) (*Locked, error) {
 		l.pinProviders,
 		l.pinPackages,
 		l.pinTools,
+		l.pinSnapshots,
 		l.dropLeftovers,
 	} {
 		if err := stage(); err != nil {

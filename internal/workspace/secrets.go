@@ -64,7 +64,7 @@ func (w *Workspace) repository() string {
 func (w *Workspace) uses() uses {
 	found := uses{}
 	note := func(server string, launch *schema.Launch, clients []string, globalOnly bool) {
-		for _, name := range launch.Names(schema.Kind_SECRET) {
+		for _, name := range secretsOf(launch) {
 			key := use{name, globalOnly}
 			found[key] = users{append(found[key].servers, server), append(found[key].clients, clients...)}
 		}
@@ -82,6 +82,12 @@ func (w *Workspace) uses() uses {
 		}
 	}
 	return found
+}
+
+// secretsOf lists the secrets that a launch gets, or that apply copies for its profile.
+func secretsOf(launch *schema.Launch) []string {
+	copied := &schema.Launch{Env: launch.GetProfile().GetSecrets()}
+	return append(launch.Names(schema.Kind_SECRET), copied.Names(schema.Kind_SECRET)...)
 }
 
 func sortedSet(names []string) []string {
@@ -141,7 +147,7 @@ func (w *Workspace) SetSecret(name, kind, value string) (*Secret, error) {
 	s := here.uses().take(item)
 	services, _ := here.services(nil) // The secret is stored all the same.
 	for _, service := range services {
-		if slices.Contains(service.Spec.Secrets(), name) {
+		if slices.Contains(secretsOf(service.Spec.Launch), name) {
 			s.Services = append(s.Services, service.Spec.Name)
 		}
 	}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/internal/container"
+	"github.com/mcpform/mcpform/internal/gateway"
 	"github.com/mcpform/mcpform/internal/launch"
 	"github.com/mcpform/mcpform/internal/logfile"
 	"github.com/mcpform/mcpform/schema"
@@ -32,6 +34,20 @@ func (m *machine) openDocker() {
 	m.base.Runtimes = append(m.base.Runtimes, m.docker)
 }
 
+// openGateway gives the machine its profiles. docker mcp is not run until something needs it.
+func (m *machine) openGateway() {
+	m.gateway = &gateway.Gateway{
+		State: m.base.State, Progress: m.options.Progress, Interruptible: m.options.Interruptible,
+		Resolve: func(ctx context.Context, spec *launcher.Spec) (map[string]string, error) {
+			return m.applied(spec).ProfileSecrets(ctx)
+		},
+		LogPath: func(spec *launcher.Spec) string {
+			return m.at(cmp.Or(spec.Config, m.own)).logPath(spec.Scope, spec.Name)
+		},
+	}
+	m.base.Runtimes = append(m.base.Runtimes, m.gateway)
+}
+
 // applied puts the spec of a live object in its setting. Unlike an entry's, it names its configuration's folder in every scope.
 func (m *machine) applied(spec *launcher.Spec) *launch.Launch {
 	l := &launch.Launch{Spec: spec, Log: logfile.Discard(), Secrets: m.resolver(os.Environ())}
@@ -41,7 +57,7 @@ func (m *machine) applied(spec *launcher.Spec) *launch.Launch {
 	return l
 }
 
-// service is a server that apply keeps running, with the configuration that does so.
+// service is a server that can run by itself, with the configuration that has applied it.
 type service struct {
 	engine.Object
 	of *Workspace
@@ -59,7 +75,7 @@ func (w *Workspace) services(scopes []schema.Scope) (all []service, err error) {
 			return nil, err
 		}
 		for _, object := range objects {
-			if object.Spec.Launch.Container.Word("service.port") != "" {
+			if object.Spec.Launch.Container.Word("service.port") != "" || object.Spec.Launch.Profile != nil {
 				all = append(all, service{object, c})
 			}
 		}
@@ -70,16 +86,24 @@ func (w *Workspace) services(scopes []schema.Scope) (all []service, err error) {
 // Operation is something to do to a service.
 type Operation string
 
-// The operations. Restart makes a new container, with the secrets as they are now.
+// The operations. Restart takes the secrets as they are now: it makes a new container, or copies them to Docker's store.
 const (
 	Start   Operation = "start"
 	Stop    Operation = "stop"
 	Restart Operation = "restart"
 )
 
+// Operated is what an operation did.
+type Operated struct {
+	*Result
+	// Gateway is nil unless the server is one.
+	Gateway *gateway.Service `json:"gateway,omitempty"`
+}
+
 // Operate starts, stops or restarts a service as it was last applied. It reads no HCL, and changes no client's file.
-func (w *Workspace) Operate(operation Operation, name string, scopes []schema.Scope) (*Result, error) {
-	return w.carryOut(func() (*engine.Plan, error) {
+func (w *Workspace) Operate(operation Operation, name string, scopes []schema.Scope) (*Operated, error) {
+	var chosen *schema.Profile
+	result, err := w.carryOut(func() (*engine.Plan, error) {
 		services, err := w.services(scopes)
 		if err != nil {
 			return nil, err
@@ -87,23 +111,39 @@ func (w *Workspace) Operate(operation Operation, name string, scopes []schema.Sc
 		var names []string
 		for _, s := range services {
 			if names = append(names, s.Spec.Name); s.Spec.Name == name {
+				chosen = s.Spec.Launch.Profile
 				return s.of.engine.Survey(engine.Selection{}).Operate(s.Object, operation == Stop, operation == Restart)
 			}
 		}
 		advice := diag.Suggest(name, names) + " One that is only declared needs mcpform apply first."
 		if endpoints, _ := w.Endpoints(Request{}, []string{name}, nil); len(endpoints) > 0 {
-			advice = "Its clients start it or connect to it themselves. Only a server with a service block runs by itself."
+			advice = "Its clients start it or connect to it themselves. Only a server with a service block, or a gateway, runs by itself."
 		}
 		return nil, diag.New(fmt.Sprintf("there is no service %q here", name), advice)
 	}, Approval{Show: func(*plan.Plan) {}})
+	if err != nil {
+		return nil, err
+	}
+	return &Operated{result, w.serviceOf(chosen)}, nil
 }
 
-// linkServices tells each endpoint that is a service's URL which service that is.
+func (m *machine) serviceOf(p *schema.Profile) *gateway.Service {
+	if p == nil {
+		return nil
+	}
+	return new(m.gateway.Service(p.Id))
+}
+
+// linkServices tells each endpoint that is a service's URL, or a gateway, which service that is.
 func (w *Workspace) linkServices(endpoints []*Endpoint) {
 	services, _ := w.services(nil) // Without its notes, a service is a URL like any other.
 	for _, e := range endpoints {
 		for _, s := range services {
-			if e.spec != nil && s.Spec.Name == e.Name && s.Spec.Scope == e.Scope && s.Spec.Launch.Container.ServiceURL() == e.spec.Launch.Url.Fill("") {
+			switch {
+			case e.spec == nil || s.Spec.Name != e.Name || s.Spec.Scope != e.Scope:
+			case s.Spec.Launch.Profile != nil:
+				e.Gateway = w.serviceOf(s.Spec.Launch.Profile)
+			case s.Spec.Launch.Container.ServiceURL() == e.spec.Launch.Url.Fill(""):
 				e.service = &s.State
 			}
 		}

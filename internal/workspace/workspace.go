@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/mcpform/mcpform/internal/container"
+	"github.com/mcpform/mcpform/internal/gateway"
 
 	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/config"
@@ -55,9 +56,10 @@ type machine struct {
 	// own is the folder of the user's global configuration.
 	own string
 	// broken says why the global configuration's client blocks cannot be had.
-	broken error
-	host   *host.Host
-	docker *container.Docker
+	broken  error
+	host    *host.Host
+	docker  *container.Docker
+	gateway *gateway.Gateway
 }
 
 // Open finds the configuration. It is no error if there is none.
@@ -92,6 +94,7 @@ func openMachine(options Options) (*machine, error) {
 		Cache: filepath.Join(userDir("XDG_CACHE_HOME", "LOCALAPPDATA", home, ".cache"), "mcpform"),
 	}
 	m.openDocker()
+	m.openGateway()
 	return m, nil
 }
 
