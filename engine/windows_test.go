@@ -15,6 +15,8 @@ import (
 // commands is a provider for tests that start no process.
 type commands struct{}
 
+func (commands) Program(string) string { return "" }
+
 func (commands) Describe(name string) (*schema.Provider, error) {
 	return &schema.Provider{Name: name, Attributes: []*schema.Attribute{{Name: "command"}}}, nil
 }

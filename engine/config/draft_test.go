@@ -19,6 +19,8 @@ import (
 // inProcess stands in for the stdio provider.
 type inProcess struct{}
 
+func (inProcess) Program(string) string { return "" }
+
 func (inProcess) Describe(string) (*schema.Provider, error) {
 	return &schema.Provider{Name: "stdio", Attributes: []*schema.Attribute{
 		{Name: "command"}, {Name: "args", Type: schema.Type_LIST}, {Name: "env", Type: schema.Type_MAP},
