@@ -33,7 +33,8 @@ func (p *printer) failures(pl *engine.Plan) {
 		p.line("%s %s in clear in project files.", red.of("Failed:"), count(len(pl.Leaks), "credential"))
 	}
 	if len(pl.Misfits) > 0 {
-		p.line("%s %s no longer fitting the HCL. Run mcpform lock.", red.of("Failed:"), count(len(pl.Misfits), "pin"))
+		flags := pl.Misfits[max(0, slices.IndexFunc(pl.Misfits, func(m engine.Misfit) bool { return m.Flags != "" }))].Flags
+		p.line("%s %s no longer fitting the HCL. Run mcpform lock%s.", red.of("Failed:"), count(len(pl.Misfits), "pin"), flags)
 	}
 }
 

@@ -54,8 +54,10 @@ func (l *Launch) Machine(hide func(string) string, declared *schema.Launch) *too
 		}
 	}
 	folder("@[path:home]", l.Secrets.Home)
-	folder("@[path:project]", l.Secrets.Project)
-	folder("@[path:repository]", repo.Find(l.Secrets.Project).Root)
+	if l.Secrets.Project != l.Secrets.Home {
+		folder("@[path:project]", l.Secrets.Project)
+		folder("@[path:repository]", repo.Find(l.Secrets.Project).Root)
+	}
 	// A server that is not told where to start takes its client's folder for the project.
 	current, _ := os.Getwd()
 	folder("@[path:project]", cmp.Or(l.Dir, current))
