@@ -3,6 +3,7 @@ package toolpin
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -102,12 +103,13 @@ func (s standIn) replace(text string) string {
 // Here returns a pin as this machine would have made it. A text that by chance has one of this
 // machine's paths or secrets is thereby treated the same on both sides of a comparison.
 func (m *Machine) Here(pinned *Set) *Set {
-	var pairs []string
-	for name, value := range m.values {
-		pairs = append(pairs, name, value)
+	names := slices.Sorted(maps.Keys(m.values))
+	again := func(text string) string {
+		for _, name := range names {
+			text = standIn{name: m.values[name], value: name}.replace(text)
+		}
+		return m.scrub(text)
 	}
-	expander := strings.NewReplacer(pairs...)
-	again := func(text string) string { return m.scrub(expander.Replace(text)) }
 	s := &Set{Instructions: again(pinned.Instructions), Tools: map[string]any{}, Only: pinned.Only}
 	for name, definition := range pinned.Tools {
 		s.Tools[again(name)] = normal(definition, "", again)

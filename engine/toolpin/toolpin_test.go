@@ -71,7 +71,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func FuzzToolMatchesItsPin(f *testing.F) {
-	for _, seed := range []string{`"a\n\u200b/root\r\n"`, `{"$lines":["a"],"$$lines":1.50}`, `"\ud800"`, `"@[path:home] a://b:c@d"`} {
+	for _, seed := range []string{`"a\n\u200b/root\r\n"`, `{"$lines":["a"],"$$lines":1.50}`, `"\ud800"`, `"@[path:home]0 a://b:c@d"`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, value string) {
