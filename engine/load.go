@@ -24,6 +24,7 @@ type Desired struct {
 
 	entries map[*client.Target]map[string]*wanted
 	absent  []config.Absent
+	inputs  config.Inputs
 }
 
 // wanted is one declared entry.
@@ -39,11 +40,11 @@ type wanted struct {
 
 // Load reads the configuration, and renders the servers of the survey's scopes. It reports every mistake.
 func (s *Survey) Load(inputs config.Inputs) (*Desired, error) {
-	options := s.ConfigOptions()
-	options.Committed, options.Overlay = slices.Equal(s.Scopes, []schema.Scope{schema.Project}), s.Overlay
+	options, given := s.ConfigOptions(), inputs
+	options.Committed, options.Overlay = s.Committed || slices.Equal(s.Scopes, []schema.Scope{schema.Project}), s.Overlay
 	c, diags := config.Parse(options)
 	inputs.Scopes, inputs.LookupEnv, inputs.Providers = s.Scopes, s.LookupEnv, vetted{inputs.Providers, s.Vet}
-	if s.Committed && !c.CommitFiles {
+	if s.Committed && !c.CommitFiles && !s.beyond {
 		inputs.Scopes = nil
 	}
 	if !inputs.Lenient {
@@ -89,7 +90,8 @@ func (s *Survey) Load(inputs config.Inputs) (*Desired, error) {
 	for scope, names := range skipped {
 		diags.Warn(diag.Position{}, fmt.Sprintf("servers of %s scope are skipped for the clients that have no such scope: %s", scope, strings.Join(names, ", ")), "")
 	}
-	d.Warnings = diags
+	diags = append(diags, s.readPolicies(d)...)
+	d.Warnings, d.inputs = diags, given
 	return d, diags.Err()
 }
 

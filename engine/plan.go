@@ -118,6 +118,9 @@ func (s *Survey) plan(reason string, d *Desired) (*Plan, error) {
 	if !p.Diagnostics.Failed() {
 		p.planObjects(d)
 	}
+	if !p.Diagnostics.Failed() {
+		p.enforce(d)
+	}
 	if err == nil && p.book.lock != nil && p.book.lock.Resolved {
 		p.Resolved = append(p.Resolved, record.LockName)
 	}
@@ -143,9 +146,14 @@ type replacement struct {
 	entry  document.Object
 }
 
-// Ready refuses a plan that would unpin a server, or replace a working credential by a reference that lacks its value.
+// Ready refuses a plan that violates a policy, or would unpin a server, or replace a working credential by a reference that lacks its value.
 // stored gives a secret's value or "", and whether the user has set it since it was imported.
 func (p *Plan) Ready(stored func(name string) (value string, confirmed bool)) error {
+	if len(p.Violations) > 0 {
+		refusal := slices.Clone(p.Violations)
+		refusal.Fail(diag.Position{}, "the policy blocks this apply", "Nothing has been written.")
+		return refusal
+	}
 	for _, misfit := range p.Misfits {
 		if misfit.Blocks {
 			return diag.At(misfit.At, misfit.Summary, "Nothing has been written. Run mcpform lock"+misfit.Flags+", and apply again.")

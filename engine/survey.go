@@ -46,6 +46,8 @@ type Survey struct {
 	Overlay map[string][]byte
 	// Locking lets a module come from the cache while its vendored copy is that of an earlier pin.
 	Locking bool
+	// PolicyFiles hold policies that count beside the configuration's own.
+	PolicyFiles []string
 	// Vet is asked before an outside provider is started. By default it holds the program to its pin.
 	Vet func(name, program string) error
 
@@ -54,6 +56,8 @@ type Survey struct {
 	book    func() (*book, error)
 	looks   func() map[string]live.Look
 	pins    func() (*Pins, error)
+	// beyond makes a survey of what is committed load the servers whose entries are not.
+	beyond bool
 }
 
 // Survey starts a look at the machine. To apply a plan, take the lock first.

@@ -20,7 +20,7 @@ With a FILE from plan --out it does not ask. It plans again, and refuses if the 
   mcpform apply --resolve        # after a merge left conflict markers`,
 		Args: takes(0, 1),
 	}
-	flags := a.flags(command).variables().selection().skipping().takeover()
+	flags := a.flags(command).variables().policy().selection().skipping().takeover()
 	command.Flags().BoolVar(&flags.chosen.Resolve, "resolve", false, "mend git's conflict markers in project files and mcpform.lock")
 	approval := a.approval(command, "Apply this plan?")
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {

@@ -25,7 +25,7 @@ It judges only what is committed, so it is right on a fresh clone with no variab
   mcpform check --all              # this machine's user and local scopes too`,
 		Args: cobra.NoArgs,
 	}
-	flags := a.flags(command).variables().selection().skipping()
+	flags := a.flags(command).variables().policy().selection().skipping()
 	all := command.Flags().Bool("all", false, "judge this machine's other scopes too")
 	formats := []string{"text", "json", "github", "sarif", "markdown"}
 	format := command.Flags().String("format", "text", "print the result as `FORMAT`: text, json, github, sarif or markdown")

@@ -38,6 +38,11 @@ func (f *planFlags) variables() *planFlags {
 	return f
 }
 
+func (f *planFlags) policy() *planFlags {
+	f.command.Flags().StringArrayVar(&f.chosen.Policies, "policy", nil, "enforce the policy in `FILE` too")
+	return f
+}
+
 func (f *planFlags) selection() *planFlags {
 	return f.scope("cover only this `SCOPE`: project, local or user").clients("cover only the files that `CLIENT` reads")
 }
@@ -78,9 +83,11 @@ func (f *planFlags) request() workspace.Request {
 	for _, scope := range f.scopes {
 		r.Scopes = append(r.Scopes, schema.Scope(scope))
 	}
-	r.VarFiles = slices.Clone(r.VarFiles)
-	for i, path := range r.VarFiles {
-		r.VarFiles[i] = f.path(path)
+	r.VarFiles, r.Policies = slices.Clone(r.VarFiles), slices.Clone(r.Policies)
+	for _, paths := range [][]string{r.VarFiles, r.Policies} {
+		for i, path := range paths {
+			paths[i] = f.path(path)
+		}
 	}
 	return r
 }

@@ -24,10 +24,10 @@ Containers, images and networks stand under docker, each with its action.`,
   mcpform plan --out plan.json && mcpform apply plan.json`,
 		Args: cobra.NoArgs,
 	}
-	flags := a.flags(command).variables().selection().skipping().takeover()
+	flags := a.flags(command).variables().policy().selection().skipping().takeover()
 	diff := command.Flags().Bool("diff", false, "print the changes as a unified diff")
 	out := command.Flags().String("out", "", "save the plan in `FILE`, for apply")
-	detailed := command.Flags().Bool("detailed-exitcode", false, "exit with 2 if there are changes")
+	detailed := command.Flags().Bool("detailed-exitcode", false, "exit with 2 if there are changes, or violations of a policy")
 	command.MarkFlagsMutuallyExclusive("diff", "json")
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) (err error) {
 		var p *engine.Plan
@@ -53,10 +53,12 @@ Containers, images and networks stand under docker, each with its action.`,
 		if len(p.Needs) > 0 {
 			a.note("Before you apply, set %s where your clients start.", some(p.Needs))
 		}
-		if *out != "" {
+		if len(p.Violations) > 0 {
+			a.note("Apply will be refused, for %s of the policy.", count(len(p.Violations), "violation"))
+		} else if *out != "" {
 			a.note("Saved. To carry out exactly this plan, run mcpform apply %s", *out)
 		}
-		if *detailed && !p.Empty() {
+		if *detailed && (!p.Empty() || len(p.Violations) > 0) {
 			return errDifferent
 		}
 		return nil

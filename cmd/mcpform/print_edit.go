@@ -62,7 +62,7 @@ var errNotNow = errors.New("not now")
 
 // offer adds -y to a command that edits the HCL, and returns how to end it: by showing the plan and offering to apply it.
 func (a *app) offer(flags *planFlags) func(*workspace.Edited, error) error {
-	approval := a.approval(flags.variables().skipping().command, "Apply this plan?")
+	approval := a.approval(flags.variables().policy().skipping().command, "Apply this plan?")
 	return func(e *workspace.Edited, err error) error {
 		if err != nil {
 			return err
@@ -86,7 +86,7 @@ func (a *app) offer(flags *planFlags) func(*workspace.Edited, error) error {
 			a.out.line("")
 		}
 		r := flags.request()
-		result, err := w.Apply(workspace.Request{Selection: engine.Selection{Skip: r.Skip}, Vars: r.Vars, VarFiles: r.VarFiles}, chosen)
+		result, err := w.Apply(workspace.Request{Selection: engine.Selection{Skip: r.Skip}, Vars: r.Vars, VarFiles: r.VarFiles, Policies: r.Policies}, chosen)
 		if errors.Is(err, errNotNow) {
 			if a.note("No client's file has changed. To carry this out, run %s", w.Command("apply")); a.json {
 				a.out.json(e)

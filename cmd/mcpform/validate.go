@@ -15,7 +15,7 @@ func (a *app) validateCommand() *cobra.Command {
 		Example: "  mcpform validate",
 		Args:    cobra.NoArgs,
 	}
-	flags := a.flags(command).variables()
+	flags := a.flags(command).variables().policy()
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {
 		desired, err := w.Validate(flags.request())
 		if err != nil {

@@ -22,7 +22,7 @@ import (
 // blockLabels gives the top-level blocks, with the labels that each takes.
 var blockLabels = map[string][]string{
 	"mcpform": nil, "locals": nil, "variable": {"NAME"}, "server": {"PROVIDER", "NAME"}, "absent": {"NAME"},
-	"override": {"NAME"}, "module": {"NAME"}, "client": {"NAME"},
+	"override": {"NAME"}, "module": {"NAME"}, "client": {"NAME"}, "policy": nil,
 }
 
 // misplaced returns advice if a kind of block cannot be in a file.

@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/policy"
 	"github.com/mcpform/mcpform/schema"
 )
 
@@ -19,6 +20,8 @@ type Settings struct {
 	// Exclusive lists the scopes in which a server that is not declared is drift.
 	Exclusive   []schema.Scope
 	CommitFiles bool
+	// Policies holds the policy blocks.
+	Policies []*policy.Policy
 }
 
 // DefaultSettings are those of a configuration with no mcpform block.
@@ -28,6 +31,7 @@ func DefaultSettings() Settings {
 
 func (c *Config) decodeSettings() {
 	c.Settings = DefaultSettings()
+	c.Policies = c.decodePolicies()
 	seen := map[string]*hclsyntax.Attribute{}
 	for _, block := range c.blocksOf("mcpform") {
 		c.checkBody(block.Body, "the mcpform block", []string{"required_version", "clients", "exclusive", "commit_files"}, nil)

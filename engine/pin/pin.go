@@ -42,6 +42,9 @@ type Subject struct {
 // Key identifies the subject among a server's pins.
 func (s Subject) Key() string { return string(s.Kind) + ":" + s.Written }
 
+// Arg returns the index of the argument that names it, or -1 for a container's image, and that argument without what a pin adds.
+func (s Subject) Arg() (index int, unpinned string) { return s.arg, strings.TrimRight(s.prefix, "@=") }
+
 var (
 	exactNPM  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+\.\d+\.\d+([-+][0-9A-Za-z.+-]+)?$`) })
 	exactPyPI = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d[0-9A-Za-z.+!_-]*$`) })

@@ -65,6 +65,9 @@ func (w *Workspace) Doctor(r Request) (findings []Finding, servers int, err erro
 		if d.findError("configuration", "", err); err == nil && !p.Empty() {
 			d.find("configuration", "", fmt.Sprintf("the clients' files or Docker differ from the configuration in %d places", len(p.Changes)), "Run "+w.Command("apply")+".")
 		}
+		if err == nil {
+			d.findError("configuration", "", p.Violations.Err())
+		}
 	}
 	survey, inventory, err := w.entriesAlone(r)
 	if d.findError("configuration", "", err); inventory == nil {

@@ -17,6 +17,8 @@ type Request struct {
 	// Vars holds NAME=VALUE pairs.
 	Vars     []string `json:"-"`
 	VarFiles []string `json:"var_files,omitempty"`
+	// Policies holds the paths of policy files.
+	Policies []string `json:"policies,omitempty"`
 
 	// offered is config.Inputs.Offered.
 	offered func(name string, declared bool)
@@ -63,6 +65,7 @@ func (w *Workspace) load(r Request, lenient bool) (*engine.Survey, *engine.Desir
 	if err != nil {
 		return nil, nil, err
 	}
+	survey.PolicyFiles = r.Policies
 	desired, err := survey.Load(config.Inputs{Vars: r.Vars, VarFiles: r.VarFiles, Lenient: lenient, Providers: providers, Offered: r.offered})
 	return survey, desired, err
 }
@@ -83,9 +86,9 @@ func (w *Workspace) Plan(r Request) (*engine.Plan, error) {
 
 // Validate checks the configuration without looking at the clients' files. Variables need no values.
 func (w *Workspace) Validate(r Request) (*engine.Desired, error) {
-	_, desired, err := w.orModule().load(r, true)
+	survey, desired, err := w.orModule().load(r, true)
 	if err == nil {
-		err = desired.Faults.Err()
+		err = slices.Concat(desired.Faults, survey.Violations(desired)).Err()
 	}
 	return desired, err
 }

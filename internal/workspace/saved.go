@@ -13,7 +13,8 @@ import (
 	"github.com/mcpform/mcpform/engine/record"
 )
 
-const savedVersion = 1
+// Format 2 adds policies, which an earlier mcpform would pass over. A plan without any has format 1.
+const savedVersion = 2
 
 // savedPlan is an approval, not a script: it holds digests and the flags that chose the changes, and no values.
 type savedPlan struct {
@@ -38,7 +39,7 @@ func (w *Workspace) SavePlan(r Request, path string) (*engine.Plan, error) {
 	if err != nil {
 		return p, err
 	}
-	saved := savedPlan{FormatVersion: savedVersion, Dir: w.engine.Dir, Global: w.engine.Global, Request: r, Approved: p.Fingerprints()}
+	saved := savedPlan{FormatVersion: min(1+len(r.Policies), savedVersion), Dir: w.engine.Dir, Global: w.engine.Global, Request: r, Approved: p.Fingerprints()}
 	for _, pair := range r.Vars {
 		name, _, _ := strings.Cut(pair, "=")
 		saved.Vars = append(saved.Vars, name)
@@ -73,7 +74,7 @@ func decodeSaved(path string, data []byte, saved *savedPlan) error {
 	return diag.New(filepath.Base(path)+" is not a saved plan", "Make one with mcpform plan --out FILE.")
 }
 
-// ApplySaved plans again, and applies that if it is the plan that was saved. r adds variables.
+// ApplySaved plans again, and applies that if it is the plan that was saved. r adds variables and policies.
 func (w *Workspace) ApplySaved(path string, r Request, approval Approval) (*Result, error) {
 	file, err := disk.Read(path)
 	if err != nil {
@@ -96,6 +97,7 @@ func (w *Workspace) ApplySaved(path string, r Request, approval Approval) (*Resu
 		advice = fmt.Sprintf("A saved plan holds no values, so give --var for %s again, as you did to plan.\n%s", strings.Join(saved.Vars, ", "), advice)
 	}
 	saved.Request.Vars, saved.VarFiles = r.Vars, append(saved.VarFiles, r.VarFiles...)
+	saved.Policies = append(saved.Policies, r.Policies...)
 	approval.Ask, approval.ShowsUnseen = nil, false
 	return w.carryOut(func() (*engine.Plan, error) {
 		p, err := w.Plan(saved.Request)
