@@ -63,7 +63,7 @@ func (a *audit) declared(d *Desired) {
 	placed := map[*config.Server]bool{}
 	for _, t := range a.targets {
 		for _, w := range d.entries[t] {
-			if placed[w.server] = true; t.Role == client.Switch || !a.selected(t) {
+			if placed[w.server] = true; t.Role == client.Switch || !a.selected(t) || !w.server.Judgeable() {
 				continue
 			}
 			for _, name := range w.clients {
@@ -79,7 +79,7 @@ func (a *audit) declared(d *Desired) {
 		for _, p := range a.policies {
 			a.report(who, "", p.JudgeScope(server.Scope))
 			// What apply keeps outside of files is in no entry.
-			if l := server.Launch; l != nil && (l.Service != nil || l.Profile != nil || !placed[server]) {
+			if l := server.Launch; server.Judgeable() && (l.Service != nil || l.Profile != nil || !placed[server]) {
 				a.report(who, "", p.Judge(policy.Entry{Launch: l}))
 			}
 		}
@@ -107,7 +107,7 @@ func (a *audit) uncommitted(d *Desired) (warnings diag.List) {
 	other.declared(rest)
 	a.found = append(a.found, other.found...)
 	for _, server := range rest.Servers {
-		if server.Launch == nil {
+		if !server.Judgeable() {
 			warnings.Warn(server.At(""), fmt.Sprintf("server %q cannot be worked out here, so the policy has not judged what it runs", a.Masker.Message(server.Name)),
 				"apply judges it. To judge it here, give its variables values.")
 		}

@@ -99,7 +99,9 @@ type Server struct {
 	values  *schema.Server
 	enabled bool
 	// undecided names an attribute whose value is not known, for want of a variable or by a mistake.
-	undecided  string
+	undecided string
+	// unknown lists all such attributes, which the launch lacks.
+	unknown    []string
 	renderable bool
 	config     *Config
 	block      *hclsyntax.Block

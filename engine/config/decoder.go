@@ -32,6 +32,9 @@ func (d *decoder) get(attribute *hclsyntax.Attribute, want cty.Type) (cty.Value,
 	if !value.IsKnown() && d.server.undecided == "" && attribute.Name != "description" {
 		d.server.undecided = attribute.Name
 	}
+	if !value.IsKnown() {
+		d.server.unknown = append(d.server.unknown, attribute.Name)
+	}
 	return value, ok
 }
 

@@ -74,3 +74,10 @@ func (c *Config) patterns(kind policy.Kind, attribute *hclsyntax.Attribute) []po
 	}
 	return patterns
 }
+
+// Judgeable reports whether it is known what the server runs. A lenient evaluation leaves out what lacks a variable's value.
+func (s *Server) Judgeable() bool {
+	return s.Launch != nil && !slices.ContainsFunc(s.unknown, func(name string) bool {
+		return !slices.Contains([]string{"enabled", "name", "description", "clients", "tools", "timeout", "env", "headers", "mounts", "secrets", "config"}, name)
+	})
+}
