@@ -118,11 +118,12 @@ func (j *judge) launch(l *schema.Launch, depth int) {
 func (j *judge) profile(p *schema.Profile) {
 	before := len(j.found)
 	for _, server := range p.Servers {
-		if server.Image != "" {
+		switch {
+		case server.Image != "":
 			j.launch(&schema.Launch{Container: &schema.Container{Image: server.Image}}, 0)
-		} else if strings.Contains(server.Url, "{{") && j.limits(URLs) {
+		case strings.Contains(server.Url, "{{") && j.limits(URLs):
 			j.unknowable("", "", "has a template in the URL of "+server.Name, "Declare it as an http server.")
-		} else if server.Url != "" {
+		case server.Url != "":
 			j.url(schema.Literal(server.Url), "", "")
 		}
 	}

@@ -83,13 +83,14 @@ func wrapped(l *schema.Launch) (inner []*schema.Launch, ok bool) {
 	count := 0
 	for _, arg := range l.Args {
 		for word := range strings.FieldsSeq(strings.NewReplacer(";", " ; ", "&", " ; ", "|", " ; ", "\n", " ; ", "(", " ; ", ")", " ; ", `"`, "", "'", "").Replace(defaults(arg))) {
-			if count++; count > maxWrapped {
+			switch count++; {
+			case count > maxWrapped:
 				return nil, false
-			} else if word == ";" {
+			case word == ";":
 				commands, words = append(commands, words), nil
-			} else if strings.ContainsAny(word, hole+"$`") {
+			case strings.ContainsAny(word, hole+"$`"):
 				words = append(words, &schema.Text{Segments: []*schema.Segment{{Kind: schema.Kind_ENV}}})
-			} else {
+			default:
 				words = append(words, schema.Literal(word))
 			}
 		}
