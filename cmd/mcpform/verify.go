@@ -23,7 +23,7 @@ what has changed. The exit code is 2 if a server differs or cannot be reached. I
   mcpform verify files --json
   mcpform verify --trust --scope project   # in CI`,
 	}
-	flags := a.flags(command).variables().scope("verify only the servers of this `SCOPE`")
+	flags := a.flags(command).variables().policy().scope("verify only the servers of this `SCOPE`")
 	var how workspace.Starting
 	a.starting(command, &how)
 	command.RunE = a.with(func(w *workspace.Workspace, names []string) error {

@@ -86,8 +86,8 @@ func (w *Workspace) Lock(ctx context.Context, r Locking) (*Locked, error) {
 		l.checkNames,
 		l.pinProviders,
 		l.pinPackages,
-		l.pinTools,
 		l.pinSnapshots,
+		l.pinTools,
 		l.dropLeftovers,
 	} {
 		if err := stage(); err != nil {

@@ -18,6 +18,8 @@ import (
 func (l *locker) pinTools() error {
 	if !l.Locking.Tools {
 		return nil
+	} else if err := l.load(); err != nil { // With all the other pins in.
+		return err
 	}
 	servers := slices.DeleteFunc(slices.Clone(l.desired.Servers), func(server *config.Server) bool {
 		pinned := toolpin.Read(l.pins.Get(record.Tools, server))

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/config"
+	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/toolpin"
 )
 
@@ -32,6 +34,10 @@ func (o offer) since(pinned *toolpin.Set) []toolpin.Change {
 
 // offers starts servers side by side as they are declared, whatever has been applied, and lists their tools.
 func (w *Workspace) offers(ctx context.Context, survey *engine.Survey, d *engine.Desired, servers []*config.Server, how Starting) ([]offer, error) {
+	if refusal := survey.Violations(d); len(servers) > 0 && refusal.Failed() {
+		refusal.Fail(diag.Position{}, "the policy is violated, so no server has been started", "")
+		return nil, refusal.Err()
+	}
 	var listings []*engine.Listing
 	endpoints := make([]*Endpoint, len(servers))
 	for i, server := range servers {
@@ -72,6 +78,9 @@ func (w *Workspace) offer(ctx context.Context, server *config.Server, e *Endpoin
 		o.Set, err = toolpin.Offered(s.Instructions, tools, server.Tools, o.machine)
 		return err
 	})
+	if o.failed != nil && server.Launch.Profile != nil {
+		o.failed.advice = strings.TrimSpace(o.failed.advice + "\nA gateway needs its profile, and any service, first. " + applyFirst(w, server))
+	}
 	return o
 }
 
@@ -83,11 +92,7 @@ func unreachable(ctx context.Context, server *config.Server, e *Endpoint) *visit
 	case server.Launch.Service == nil:
 		return nil
 	case e.service == nil:
-		failed := &visitFailure{state: HealthError, reason: "its service is not running", advice: fmt.Sprintf("Run %s, which starts it.", e.workspace.Command("apply"))}
-		if server.PinTools {
-			failed.advice += " Leave pin_tools out until its tools are pinned."
-		}
-		return failed
+		return &visitFailure{state: HealthError, reason: "its service is not running", advice: applyFirst(e.workspace, server)}
 	}
 	// Whatever else may listen on its port must not be taken for it.
 	usage, err := e.Usage(ctx)
@@ -97,4 +102,12 @@ func unreachable(ctx context.Context, server *config.Server, e *Endpoint) *visit
 		return &visitFailure{state: HealthError, reason: "its service is not running: its container is " + usage.State, advice: "Run mcpform start " + e.Name + "."}
 	}
 	return nil
+}
+
+// applyFirst is the advice for a server that only an apply can bring up.
+func applyFirst(w *Workspace, server *config.Server) string {
+	if server.PinTools {
+		return fmt.Sprintf("Run %s. Leave pin_tools out until its tools are pinned.", w.Command("apply"))
+	}
+	return fmt.Sprintf("Run %s.", w.Command("apply"))
 }
