@@ -42,9 +42,10 @@ type Catalog struct {
 	options Options
 	url     *url.URL // nil for a file
 	path    string
-	// patience is how long a search waits for a registry's whole list, and pause the first wait after a 429.
-	patience, pause time.Duration
-	copy            *listing
+	// patience is how long a search waits for a registry's whole list, and timeout for an answer to start.
+	// pause is the first wait after a 429.
+	patience, timeout, pause time.Duration
+	copy                     *listing
 	// current says that the copy has been fetched in this run.
 	current bool
 }
@@ -56,7 +57,7 @@ func Open(names []string, options Options) (catalogs []*Catalog, err error) {
 		names = defaults
 	}
 	for _, name := range names {
-		c := &Catalog{Name: name, options: options, patience: 3 * time.Second, pause: time.Second}
+		c := &Catalog{Name: name, options: options, patience: 3 * time.Second, timeout: 15 * time.Second, pause: time.Second}
 		if err := c.locate(cmp.Or(addresses[name], name)); err != nil {
 			return nil, err
 		}

@@ -170,6 +170,25 @@ func TestCatalogsThatMisbehave(t *testing.T) {
 	}
 }
 
+func TestASilentCatalogTimesOut(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	defer server.Close()
+	c := open(t, server.URL, Options{})
+	c.timeout = 50 * time.Millisecond
+	expect(t, c, "word", "did not answer in time")
+}
+
+func TestALargeFileIsReadAgainWhenItChanges(t *testing.T) {
+	options := Options{Dir: t.TempDir(), Cache: t.TempDir()}
+	for _, name := range []string{"first", "first", "other"} {
+		text := fmt.Sprintf(`{"name":"a/%s","version":"1"}`, name) + strings.Repeat(" ", 2<<20)
+		if err := os.WriteFile(options.Dir+"/list.json", []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		expect(t, open(t, "list.json", options), name, "found 1")
+	}
+}
+
 func TestTheVariableMovesTheNamedCatalogs(t *testing.T) {
 	for variable, want := range map[string]string{"own": "[own] own own", "a, docker=b": "[a docker] a b", "official=a,docker=b": "[official docker] a b"} {
 		defaults, addresses := configured(variable)

@@ -14,10 +14,10 @@ const useGateway = `a server "gateway" block`
 func dockerWay(id string, entry document.Object) *Way {
 	w := &Way{Name: "oci", Subject: word(entry.Get("image"))}
 	remote := object(entry.Get("remote"))
-	if word(entry.Get("type")) == "poci" {
+	if keyword(entry.Get("type")) == "poci" {
 		w.Name = "poci"
 	} else if w.Subject == "" && remote != nil {
-		w.Name, w.Subject = transportName(word(remote.Get("transport_type"))), word(remote.Get("url"))
+		w.Name, w.Subject = transportName(keyword(remote.Get("transport_type"))), word(remote.Get("url"))
 	}
 	kind := w.Name
 	w.build = func(f *filler) *schema.Launch {
@@ -98,7 +98,7 @@ func (d *dockerEntry) remote(remote document.Object) *schema.Launch {
 		d.note("It wants an OAuth login, which Docker's gateway would do. With this block, each client has to log in by itself.")
 	}
 	address, _ := d.expand(word(remote.Get("url")), false)
-	return d.filler.remote(word(remote.Get("transport_type")), address, headers)
+	return d.filler.remote(keyword(remote.Get("transport_type")), address, headers)
 }
 
 func (d *dockerEntry) image() *schema.Launch {

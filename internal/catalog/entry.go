@@ -79,4 +79,7 @@ func words(value any) (list []string) {
 	return list
 }
 
-func yes(value any) bool { return strings.EqualFold(word(value), "true") }
+// keyword reads one of a fixed set of words, however it is capitalised.
+func keyword(value any) string { return strings.ToLower(strings.TrimSpace(word(value))) }
+
+func yes(value any) bool { return keyword(value) == "true" }

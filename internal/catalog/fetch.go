@@ -25,8 +25,8 @@ const (
 	attempts = 5
 	// maxWait is the longest Retry-After that is waited for.
 	maxWait = 30 * time.Second
-	// A catalog has answerTime to start its answer, and requestTime to finish it.
-	answerTime, requestTime = 15 * time.Second, time.Minute
+	// requestTime is how long an answer may take once it has started.
+	requestTime = time.Minute
 )
 
 var (
@@ -125,7 +125,7 @@ func retryAfter(header string, otherwise time.Duration) time.Duration {
 func (c *Catalog) request(ctx context.Context, address *url.URL) (response *http.Response, data []byte, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	timer := time.AfterFunc(answerTime, func() { cancel(errSilent) })
+	timer := time.AfterFunc(c.timeout, func() { cancel(errSilent) })
 	defer timer.Stop()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), http.NoBody)
 	if err == nil {

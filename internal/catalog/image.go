@@ -13,7 +13,7 @@ import (
 	"github.com/mcpform/mcpform/schema"
 )
 
-func (f *filler) fromImage(p document.Object) *schema.Launch {
+func (f *filler) fromImage(p document.Object, transport string) *schema.Launch {
 	f.contained = true
 	flags := f.arguments(p.Get("runtimeArguments"), "option", "-i", "--interactive", "--rm", "--init", "-t", "-it", "--privileged")
 	if len(flags) > 0 && flags[0].Fill("x") == "run" {
@@ -29,8 +29,8 @@ func (f *filler) fromImage(p document.Object) *schema.Launch {
 		}
 	}
 	l := f.container(f.way.Subject, flags, env, f.arguments(p.Get("packageArguments"), "argument"))
-	if kind := word(at(p, "transport", "type")); l != nil && kind != "" && kind != "stdio" {
-		f.service(l.Container, kind, object(p.Get("transport")))
+	if l != nil && transport != "stdio" {
+		f.service(l.Container, transport, object(p.Get("transport")))
 	}
 	return l
 }
@@ -86,8 +86,8 @@ func (f *filler) service(c *schema.Container, kind string, transport document.Ob
 		written += append(f.values(use), nil)[0].Fill("1")
 	}
 	u, err := url.Parse(written)
-	if err != nil || u.Port() == "" || kind != "sse" && kind != "streamable-http" {
-		f.refuse("it does not say on which port it listens, or how")
+	if err != nil || u.Port() == "" {
+		f.refuse("it does not say on which port it listens")
 		return
 	} else if len(items(transport.Get("headers"))) > 0 {
 		f.refuse("it wants headers, which a docker block's service cannot send")

@@ -41,9 +41,12 @@ func runnerOf(registryType string) *runner {
 func among(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
 
 func (f *filler) fromPackage(p document.Object) *schema.Launch {
-	kind, hint := word(p.Get("registryType")), word(p.Get("runtimeHint"))
+	kind, hint := keyword(p.Get("registryType")), keyword(p.Get("runtimeHint"))
 	r := runnerOf(kind)
+	transport := cmp.Or(keyword(at(p, "transport", "type")), "stdio")
 	switch {
+	case !among("stdio streamable-http sse", transport):
+		return f.refuse("mcpform does not know the transport %q", transport)
 	case kind == "mcpb":
 		return f.refuse("it is a bundle, which a desktop client installs by itself")
 	case kind == "cargo":
@@ -56,16 +59,16 @@ func (f *filler) fromPackage(p document.Object) *schema.Launch {
 		return f.refuse("it wants to be run by %q, and mcpform runs %s packages only with %s", hint, kind, r.program)
 	}
 	if kind == "oci" {
-		return f.fromImage(p)
+		return f.fromImage(p, transport)
 	}
 	name, version := word(p.Get("identifier")), word(p.Get("version"))
 	scope, rest, scoped := strings.Cut(strings.TrimPrefix(name, "@"), "/")
-	switch transport := word(at(p, "transport", "type")); {
+	switch {
 	case !consistsOf(name, ".-") && (kind != "npm" || !scoped || name[0] != '@' || !consistsOf(scope, ".-") || !consistsOf(rest, ".-")):
 		return f.refuse("%q is not the name of a package", name)
 	case kind == "npm" && !pin.NPM.IsVersion(version) || kind != "npm" && !pin.PyPI.IsVersion(version):
 		return f.refuse("%q is not an exact version%s", version, unfilled(version))
-	case transport != "" && transport != "stdio":
+	case transport != "stdio":
 		return f.refuse("it listens on a port, and mcpform keeps only containers running. Start it yourself, and then run mcpform add NAME --url URL")
 	}
 	l := &schema.Launch{Command: schema.Literal(r.program), Args: literals(f.runnerArgs(r, p, name, version)...)}

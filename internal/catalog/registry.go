@@ -13,7 +13,7 @@ import (
 func registryWays(server document.Object) (ways []*Way) {
 	for _, item := range items(server.Get("packages")) {
 		p := object(item)
-		w := &Way{Name: cmp.Or(word(p.Get("registryType")), "package"), Subject: word(p.Get("identifier"))}
+		w := &Way{Name: cmp.Or(keyword(p.Get("registryType")), "package"), Subject: word(p.Get("identifier"))}
 		if version := word(p.Get("version")); version != "" && w.Name != "mcpb" && !strings.Contains(w.Subject, ":") {
 			w.Subject += map[bool]string{true: ":", false: "@"}[w.Name == "oci"] + version
 		}
@@ -22,10 +22,10 @@ func registryWays(server document.Object) (ways []*Way) {
 	}
 	for _, item := range items(server.Get("remotes")) {
 		r := object(item)
-		w := &Way{Name: transportName(word(r.Get("type"))), Subject: word(r.Get("url"))}
+		w := &Way{Name: transportName(keyword(r.Get("type"))), Subject: word(r.Get("url"))}
 		w.build = func(f *filler) *schema.Launch {
 			address := f.field(document.Object{{Key: "value", Value: w.Subject}, {Key: "variables", Value: r.Get("variables")}, {Key: "isRequired", Value: true}}, "url", true)
-			return f.remote(word(r.Get("type")), address, f.named(r.Get("headers"), true))
+			return f.remote(keyword(r.Get("type")), address, f.named(r.Get("headers"), true))
 		}
 		ways = append(ways, w)
 	}
@@ -62,7 +62,7 @@ func inputOf(o document.Object, key string) Input {
 		Key: key, Description: word(o.Get("description")), Required: yes(o.Get("isRequired")), Secret: yes(o.Get("isSecret")),
 		Repeated: yes(o.Get("isRepeated")), Choices: words(o.Get("choices")),
 	}
-	if format := word(o.Get("format")); slices.Contains([]string{"number", "boolean", "filepath"}, format) {
+	if format := keyword(o.Get("format")); slices.Contains([]string{"number", "boolean", "filepath"}, format) {
 		in.Format = format
 	}
 	if value := word(o.Get("default")); value != "" {
@@ -135,7 +135,7 @@ func (f *filler) arguments(list any, prefix string, switches ...string) (args []
 			o = document.Object{{Key: "value", Value: text}}
 		}
 		name := word(o.Get("name"))
-		if word(o.Get("type")) == "positional" || name == "" {
+		if keyword(o.Get("type")) == "positional" || name == "" {
 			args = append(args, f.field(o, cmp.Or(word(o.Get("valueHint")), name, fmt.Sprintf("%s%d", prefix, i+1)), false)...)
 			continue
 		} else if slices.Contains(switches, name) {
@@ -144,7 +144,7 @@ func (f *filler) arguments(list any, prefix string, switches ...string) (args []
 		}
 		key := strings.Trim(name, "-=")
 		for _, value := range f.field(o, key, false) {
-			switch written, boolean := value.Fill("x"), word(o.Get("format")) == "boolean"; {
+			switch written, boolean := value.Fill("x"), keyword(o.Get("format")) == "boolean"; {
 			case boolean && written == "true":
 				args = append(args, schema.Literal(name))
 			case boolean && written == "false" && !f.given(key):

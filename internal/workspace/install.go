@@ -79,7 +79,7 @@ func (w *Workspace) Install(entry *Offered, r Installing) (*Edited, error) {
 		return nil, err
 	}
 	for _, remark := range remarks {
-		notes.Warn(diag.Position{}, fmt.Sprintf("about server %q", name), remark)
+		notes.Warn(diag.Position{}, fmt.Sprintf("server %q: %s", name, remark), "")
 	}
 	// An input that the catalog does not call secret may have been given a credential all the same.
 	scrubbed := launch
