@@ -89,7 +89,7 @@ func (c *Catalog) read(data []byte) (*page, error) {
 // get fetches a URL, and tries again while the catalog says that it is busy.
 func (c *Catalog) get(ctx context.Context, address *url.URL) ([]byte, error) {
 	for attempt := 1; ; attempt++ {
-		response, data, err := c.request(ctx, address)
+		response, data, err := c.request(ctx, address) //nolint:bodyclose // request has read and closed it.
 		switch {
 		case err != nil || response.StatusCode == http.StatusOK:
 			return data, err

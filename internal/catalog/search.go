@@ -56,12 +56,10 @@ func Rank(entries []*Entry, terms []string) {
 
 // update brings the copy up to date. Of a registry that takes long to list, it fetches only the names that have one of the words.
 func (c *Catalog) update(ctx context.Context, terms []string) error {
-	if c.current {
+	if c.current || c.url != nil && c.copy.fresh() && !c.options.Refresh {
 		return nil
 	} else if c.url == nil {
 		return c.readFile()
-	} else if c.copy.fresh() && !c.options.Refresh {
-		return nil
 	}
 	list := c.endpoint()
 	if list == nil {

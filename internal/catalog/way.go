@@ -39,7 +39,8 @@ func (e *Entry) Ways() []*Way {
 	ways := []*Way{}
 	if len(e.source) > maxEntrySize {
 		return append(ways, &Way{Name: e.Format, Inputs: []*Input{}, Obstacle: "the entry is larger than the limit of 1 MB"})
-	} else if e.Format == Docker {
+	}
+	if e.Format == Docker {
 		ways = append(ways, dockerWay(e.ID, e.Object()))
 	} else {
 		ways = append(ways, registryWays(e.Object())...)
