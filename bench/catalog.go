@@ -23,7 +23,8 @@ const catalogRow = `{"server":{"name":"com.example.team%[1]d/server-%[1]d","desc
 	`"description":"The key of your account.","isRequired":true,"isSecret":true}]}]},` +
 	`"_meta":{"io.modelcontextprotocol.registry/official":{"status":"active","publishedAt":"2026-01-01T00:00:00Z","isLatest":true}}}`
 
-const jqSearch = `.servers[].server | select(.name + " " + .description | ascii_downcase | contains("postgres")) | .name`
+// jqSearch minds case, unlike mcpform, since folding it would take jq most of its time.
+const jqSearch = `.servers[].server | select(.name + " " + .description | contains("Postgres")) | .name`
 
 // searchCatalog times a whole command that lists the entries with a word. mcpform has fetched them from a registry that is gone by then.
 func searchCatalog(ctx context.Context, s *stage) error {
