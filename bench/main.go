@@ -2,6 +2,7 @@
 // and prints the results and their targets as Markdown tables. The first is about
 // clients' files. The second is about running servers, with a fixture on loopback
 // as the server; -case '^(tools|bridge|launcher)' selects it.
+// It also has the check of a monorepo, -case recursive.
 // Its Docker cases, -case '^docker', run only if DOCKER_HOST names an engine on this
 // machine. They need docker and docker-compose on PATH, and remove what they make.
 //

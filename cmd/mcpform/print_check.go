@@ -36,6 +36,9 @@ func (p *printer) failures(pl *engine.Plan) {
 		flags := pl.Misfits[max(0, slices.IndexFunc(pl.Misfits, func(m engine.Misfit) bool { return m.Flags != "" }))].Flags
 		p.line("%s %s no longer fitting the HCL. Run mcpform lock%s.", red.of("Failed:"), count(len(pl.Misfits), "pin"), flags)
 	}
+	if len(pl.Violations) > 0 {
+		p.line("%s %s of the policy.", red.of("Failed:"), count(len(pl.Violations), "violation"))
+	}
 }
 
 // checkedBelow prints the checks of several configurations, with paths from the user's folder.

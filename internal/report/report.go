@@ -71,6 +71,9 @@ func New(results []*workspace.Checked, err error) *Report {
 	var diags diag.List
 	diags.Add(err)
 	for _, d := range diags {
+		if d.Line > 0 {
+			d.Summary = d.String() + ": " + d.Summary
+		}
 		r.Findings = append(r.Findings, Finding{Rule: Error, Text: text(d.Summary, d.Detail)})
 	}
 	for _, c := range results {

@@ -89,6 +89,11 @@ func (w *Workspace) CheckBelow(r Request, all bool, exclude []string) ([]*Checke
 			return nil, fmt.Errorf("there is no file %s", w.engine.ConfigOptions().Display(path))
 		}
 	}
+	for _, path := range r.Policies {
+		if _, diags := config.ReadPolicy(w.engine.ConfigOptions(), path); diags.Failed() {
+			return nil, diags
+		}
+	}
 	if slices.ContainsFunc(r.Vars, func(flag string) bool { return !strings.Contains(flag, "=") }) {
 		return nil, diag.New("--var takes NAME=VALUE", "One of them has no equals sign.")
 	}
