@@ -52,11 +52,12 @@ func run(args []string) int {
 		a.workspace.Close()
 	}
 	code := 0
-	if errors.Is(err, errDifferent) {
+	switch {
+	case errors.Is(err, errDifferent):
 		code = 2
-	} else if errors.Is(err, errReported) {
+	case errors.Is(err, errReported):
 		code = 1
-	} else if err != nil {
+	case err != nil:
 		code = 1
 		a.fail(command, err)
 	}
