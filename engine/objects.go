@@ -157,6 +157,10 @@ func (p *Plan) consult(runtime live.Runtime, goals []*live.Goal, inView view, wh
 	p.errands = append(p.errands, &errand{work, runtime, goals, func(note live.Note) bool {
 		spec := note.Spec
 		wanted := slices.ContainsFunc(goals, func(g *live.Goal) bool { return g.Spec.Scope == spec.Scope && g.Spec.Name == spec.Name })
+		// Starting or stopping does not end an apply that was cut short.
+		if wanted && goals[0].Operated {
+			return false
+		}
 		return note.Runtime == name && note.Endpoint == runtime.Endpoint() && b.answersFor(spec.Scope, note.Claim) && (wanted || !note.Forgotten && inView(spec.Scope, spec.Name))
 	}})
 }

@@ -85,7 +85,7 @@ func rank(spec *launcher.Spec) int { return slices.Index(schema.Scopes, spec.Sco
 // settles reports whether the plan has the last word on a note.
 func (w *work) settles(n live.Note) bool {
 	return w.Covers(n.Spec.Scope, n.Spec.Name, n.Claim) || n.Claim.Dir == w.Owner.Dir && slices.ContainsFunc(w.Goals, func(g *live.Goal) bool {
-		return g.Spec.Scope == n.Spec.Scope && g.Spec.Name == n.Spec.Name
+		return !g.Operated && g.Spec.Scope == n.Spec.Scope && g.Spec.Name == n.Spec.Name
 	})
 }
 
