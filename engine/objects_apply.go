@@ -124,7 +124,7 @@ func (s *Survey) describeObject(runtime live.Runtime, st *live.Step) *plan.Chang
 		}
 	}
 	if plan.DescribeTexts(s.Masker, c, sides[0], sides[1]); st.After != nil && st.After.Spec != nil && (st.Action == plan.Create || st.Action == plan.Replace || st.Exposes) {
-		c.Risks = s.risks(st.After.Spec.Launch)
+		c.Risks = append(s.risks(st.After.Spec.Launch), s.profileRisks(st.After.Spec.Launch.Profile)...)
 	}
 	c.Fields = append(slices.DeleteFunc(c.Fields, func(f plan.Field) bool {
 		return slices.ContainsFunc(st.Drift, func(d plan.Field) bool { return d.Path == f.Path })

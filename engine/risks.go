@@ -27,7 +27,7 @@ func (e *Engine) risks(launch *schema.Launch) (risks []string) {
 			risks = append(risks, risk)
 		}
 	}
-	return append(risks, e.profileRisks(launch.GetProfile())...)
+	return risks
 }
 
 func (e *Engine) mountRisk(text *schema.Text) string {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/document"
@@ -91,6 +92,10 @@ func Credential(masker *mask.Masker, value any) (where string) {
 	document.Walk(value, func(path document.Path, leaf any) {
 		text, ok := leaf.(*schema.Text)
 		if !ok {
+			// A snapshot's templates only say where a credential goes.
+			if strings.Contains(word(leaf), "{{") || strings.Contains(word(leaf), "${") {
+				return
+			}
 			text = schema.Literal(word(leaf))
 		}
 		if len(path) > 0 && !text.Sensitive() && masker.Credentials(mask.Text{Name: path[len(path)-1].Key, Value: text.Fill("")}) != nil {

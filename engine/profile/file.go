@@ -86,7 +86,12 @@ func servers(p *schema.Profile, text func(*schema.Text) any) (all document.Objec
 		for _, m := range byName("secrets", "env") {
 			reads = append(reads, m.Key+" as "+word(m.Value))
 		}
-		fields := slices.Concat(run.Without("env", "secrets"), only(document.Object{
+		oauth := object(run.Get("oauth"))
+		for _, item := range list(oauth.Get("providers")) {
+			login := object(item)
+			reads = append(reads, fmt.Sprintf("%s as %s, by a login at %s", word(login.Get("secret")), word(login.Get("env")), word(login.Get("provider"))))
+		}
+		fields := slices.Concat(run.Without("env", "secrets", "oauth"), only(oauth, "scopes"), only(document.Object{
 			{Key: "env", Value: byName("env", "value")}, {Key: "reads", Value: listOf(reads)}, {Key: "config", Value: members(s.Config, text)},
 		}, "env", "reads", "config"))
 		if s.Filtered {

@@ -189,7 +189,11 @@ func (e *edit) write() (names []string, err error) {
 	if names = append(saved, names...); err != nil || e.claim == nil {
 		return names, err
 	}
-	p, err := e.claimAll()
+	pinned, err := e.pinProfiles()
+	if names = append(names, pinned...); err != nil {
+		return names, err
+	}
+	p, err := e.claim()
 	if err == nil {
 		_, err = p.Apply()
 	}

@@ -108,8 +108,8 @@ func (w *Workspace) importProfile(r Import) (*Edited, error) {
 	return e.saveLocked(e)
 }
 
-// claimAll plans to take over the imported entries and profiles. It pins the profiles' snapshots first.
-func (e *edit) claimAll() (*engine.Plan, error) {
+// pinProfiles pins the snapshots of the imported profiles, has the edit's claim take those over too, and returns the files written.
+func (e *edit) pinProfiles() (files []string, err error) {
 	taken := map[identity]*schema.Profile{}
 	for _, d := range e.drafts {
 		if d.Launch.GetProfile() != nil {
@@ -117,7 +117,7 @@ func (e *edit) claimAll() (*engine.Plan, error) {
 		}
 	}
 	if len(taken) == 0 {
-		return e.claim()
+		return nil, nil
 	}
 	survey := e.engine.Survey(engine.Selection{})
 	load := func() ([]*config.Server, error) {
@@ -132,15 +132,14 @@ func (e *edit) claimAll() (*engine.Plan, error) {
 	for _, server := range servers {
 		pins.Of(server).Set(record.Snapshots, engine.PinKey(server), profile.Pin(taken[identity{server.Scope, server.Name}]))
 	}
-	if _, err := survey.SavePins(); err != nil {
-		return nil, err
+	claimEntries := e.claim
+	e.claim = func() (*engine.Plan, error) {
+		pinned, err := load()
+		p, unplanned := claimEntries()
+		if err := cmp.Or(err, unplanned); err != nil {
+			return nil, err
+		}
+		return p, p.AdoptObjects(e.gateway, pinned)
 	}
-	if servers, err = load(); err != nil {
-		return nil, err
-	}
-	p, err := e.claim()
-	if err != nil {
-		return nil, err
-	}
-	return p, p.AdoptObjects(e.gateway, servers)
+	return survey.SavePins()
 }

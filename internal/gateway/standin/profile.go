@@ -38,6 +38,7 @@ type entry struct {
 	Image   string           `json:"image"`
 	Title   string           `json:"title,omitempty"`
 	Remote  map[string]any   `json:"remote"`
+	OAuth   map[string]any   `json:"oauth,omitempty"`
 	Command []string         `json:"command,omitempty"`
 	Volumes []string         `json:"volumes,omitempty"`
 	Config  []map[string]any `json:"config,omitempty"`
