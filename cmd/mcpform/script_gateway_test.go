@@ -30,8 +30,8 @@ func cmdInstallGateway(ts *testscript.TestScript, args []string) {
 	program, err := buildStandIn()
 	ts.Check(err)
 	ts.Check(os.Symlink(program, filepath.Join(ts.Getenv("WORK"), "bin", "docker")))
-	if real := os.Getenv("MCPFORM_TEST_DOCKER_MCP"); real != "" {
-		ts.Setenv("STANDIN_REAL", real)
+	if plugin := os.Getenv("MCPFORM_TEST_DOCKER_MCP"); plugin != "" {
+		ts.Setenv("STANDIN_REAL", plugin)
 		ts.Setenv("DOCKER_HOST", os.Getenv("DOCKER_HOST"))
 	}
 	ts.Setenv("STANDIN", filepath.Join(ts.Getenv("HOME"), ".docker", "standin"))

@@ -38,7 +38,7 @@ func FuzzDecode(f *testing.F) {
 		if err != nil || p.Unpinned() != nil {
 			return
 		}
-		Check(p, func(string, string) diag.Position { return diag.Position{} })
+		_ = Check(p, func(string, string) diag.Position { return diag.Position{} })
 		for _, server := range p.Servers {
 			Mounts(server)
 		}

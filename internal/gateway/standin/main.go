@@ -45,7 +45,7 @@ func run(args []string) error {
 	}
 	args = append(args[1:], "", "")
 	command, operand := args[0]+" "+args[1], args[2]
-	switch real := os.Getenv("STANDIN_REAL"); {
+	switch plugin := os.Getenv("STANDIN_REAL"); {
 	case args[0] == "--version":
 		fmt.Println("v0.0.1")
 	case fault == "old" && command == "gateway run":
@@ -56,8 +56,8 @@ func run(args []string) error {
 		return errors.New("made to fail")
 	case args[0] == "secret":
 		return secret(args[1], operand)
-	case real != "":
-		cmd := exec.Command(real, os.Args[2:]...)
+	case plugin != "":
+		cmd := exec.Command(plugin, os.Args[2:]...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 		if cmd.Run() != nil {
 			os.Exit(1)
