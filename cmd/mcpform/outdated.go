@@ -54,11 +54,12 @@ func (p *printer) outlook(o *workspace.Outlook) {
 		note := strings.TrimSuffix(one.Withdrawn+": "+one.Reason, ": ")
 		rows = append(rows, []any{bold.of(one.Server), one.Subject, brief(one.Pinned), cmp.Or(brief(one.Wanted), "-"), cmp.Or(one.Latest, "-"), red.of(note)})
 	}
-	if len(o.Outdated) > 0 {
+	switch {
+	case len(o.Outdated) > 0:
 		p.table("", rows)
-	} else if o.Checked > 0 {
+	case o.Checked > 0:
 		p.line("%s Asked about %s.", green.of("Nothing is outdated."), count(o.Checked, "pin"))
-	} else if len(o.Unpinned)+len(o.Diagnostics) == 0 {
+	case len(o.Unpinned)+len(o.Diagnostics) == 0:
 		p.line("No server here fetches a package or an image.")
 	}
 	if len(o.Unpinned) > 0 {

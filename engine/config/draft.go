@@ -38,11 +38,12 @@ func (d *Draft) HCL(defaultScope schema.Scope) string {
 	var b strings.Builder
 	set := func(name string, value any) { fmt.Fprintf(&b, "%s = %s\n", name, expression(value)) }
 	l, provider, label := d.Launch, "http", Label(d.Name)
-	if l.Contained() != nil {
+	switch {
+	case l.Contained() != nil:
 		l, provider = l.Contained(), "docker"
-	} else if l.Profile != nil {
+	case l.Profile != nil:
 		l, provider = &schema.Launch{Profile: l.Profile}, "gateway"
-	} else if l.Transport == schema.Transport_STDIO {
+	case l.Transport == schema.Transport_STDIO:
 		provider = "stdio"
 	}
 	fmt.Fprintf(&b, "server %q %q {\n", provider, label)

@@ -88,7 +88,7 @@ func (e *evaluator) typed(v *variable, value cty.Value, at hcl.Range, source str
 	if v.sensitive {
 		plain, _ := value.UnmarkDeep()
 		for _, part := range cty.DeepValues(plain) {
-			if part.IsKnown() && !part.IsNull() && part.Type() == cty.String && (!v.ofModule || !onlyReferences(part)) {
+			if text := part.IsKnown() && !part.IsNull() && part.Type() == cty.String; text && (!v.ofModule || !onlyReferences(part)) {
 				e.options.Masker.Secret(part.AsString())
 			}
 		}
