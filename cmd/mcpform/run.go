@@ -1,10 +1,7 @@
 package main
 
 import (
-	"context"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -26,9 +23,7 @@ To try a server yourself, use mcpform status, tools and call.`,
 			if len(args) == 0 || args[0] == "--help" || args[0] == "-h" {
 				return command.Help()
 			}
-			// With SIGPIPE caught, a client that is gone is an error from a write, and the server is still stopped in order.
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-			ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+			ctx, stop := untilClientEnds()
 			defer stop()
 			a.started = true
 			return workspace.Run(ctx, workspace.Options{Version: version}, args, mcp.NewStream(os.Stdin, os.Stdout, mcp.StreamOptions{}))

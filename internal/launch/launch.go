@@ -80,14 +80,7 @@ func (l *Launch) Serve(ctx context.Context, client mcp.Transport) error {
 	if err != nil {
 		return err
 	}
-	ended := make(chan error, 1)
-	go func() { ended <- mcp.Relay(client, server) }()
-	select {
-	case err = <-ended:
-		return err
-	case <-ctx.Done():
-		return server.Close()
-	}
+	return mcp.RelayUntil(ctx, client, server)
 }
 
 func (l *Launch) direct(ctx context.Context) (mcp.Dial, error) {

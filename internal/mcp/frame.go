@@ -21,6 +21,8 @@ const (
 	CodeTimeout = -31002
 	// CodeNeedsLogin says that the server refused the credentials, or wants some.
 	CodeNeedsLogin = -31003
+	// CodeDropped says that somebody dropped the request, or its answer, at the proxy.
+	CodeDropped = -31010
 )
 
 // Message is the envelope of a frame. Its raw parts share memory with the frame, and are nil if they are not there.

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"maps"
@@ -25,6 +26,18 @@ var ErrServerEnded = errors.New("the server ended")
 // People pipe requests in, so when the client's input ends those in flight have five seconds more.
 // A request that the server leaves unanswered in the end gets a CodeUnavailable error.
 func Relay(client, server Transport) error { return relay(client, server, drainTime) }
+
+// RelayUntil is Relay, but also ends with a context.
+func RelayUntil(ctx context.Context, client, server Transport) error {
+	ended := make(chan error, 1)
+	go func() { ended <- Relay(client, server) }()
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+		return server.Close()
+	}
+}
 
 func relay(client, server Transport, drain time.Duration) error {
 	open := &openRequests{ids: map[string][]byte{}, settled: make(chan struct{})}

@@ -68,19 +68,25 @@ func (e *Endpoint) launch() (*launch.Launch, error) {
 }
 
 // Open resolves the server's variables and secrets, and returns how to reach it. The caller closes the log.
-func (e *Endpoint) Open(ctx context.Context) (dial mcp.Dial, log *logfile.Log, err error) {
-	if e.spec == nil {
-		return nil, logfile.Discard(), fmt.Errorf("server %q is not valid: %s", e.Name, e.Reason)
+func (e *Endpoint) Open(ctx context.Context) (mcp.Dial, *logfile.Log, error) {
+	l, dial, err := e.open(ctx)
+	return dial, l.Log, err
+}
+
+// open returns a launch with a log, even with an error.
+func (e *Endpoint) open(ctx context.Context) (l *launch.Launch, dial mcp.Dial, err error) {
+	if l = (&launch.Launch{Log: logfile.Discard()}); e.spec == nil {
+		return l, nil, fmt.Errorf("server %q is not valid: %s", e.Name, e.Reason)
 	}
 	if e.beyond != "" {
-		return nil, logfile.Discard(), diag.New(fmt.Sprintf("its entry has %s, which only its client can fill in", e.beyond),
+		return l, nil, diag.New(fmt.Sprintf("its entry has %s, which only its client can fill in", e.beyond),
 			"It may well work there. To try it here, declare those values with secret() or env().")
 	}
-	l, err := e.launch()
+	l, err = e.launch()
 	if l.Log = e.workspace.openLog(e.spec); err == nil {
 		dial, err = l.Dial(ctx)
 	}
-	return dial, l.Log, err
+	return l, dial, err
 }
 
 // Endpoints returns the servers in effect here, or the named ones. trust is asked about the entries that

@@ -34,6 +34,16 @@ func (o offer) since(pinned *toolpin.Set) []toolpin.Change {
 
 // offers starts servers side by side as they are declared, whatever has been applied, and lists their tools.
 func (w *Workspace) offers(ctx context.Context, survey *engine.Survey, d *engine.Desired, servers []*config.Server, how Starting) ([]offer, error) {
+	endpoints, err := w.declared(survey, d, servers, how.Trust)
+	if err != nil {
+		return nil, err
+	}
+	offers := make([]offer, len(servers))
+	return offers, sideBySide(ctx, len(servers), func(i int) { offers[i] = w.offer(ctx, servers[i], endpoints[i], how.Timeout) })
+}
+
+// declared returns how to start servers as they are declared, once policy and the user allow it. One that reaches no client is nil.
+func (w *Workspace) declared(survey *engine.Survey, d *engine.Desired, servers []*config.Server, trust func([]engine.Launch) error) ([]*Endpoint, error) {
 	if refusal := survey.Violations(d); len(servers) > 0 && refusal.Failed() {
 		refusal.Fail(diag.Position{}, "the policy is violated, so no server has been started", "")
 		return nil, refusal.Err()
@@ -49,13 +59,9 @@ func (w *Workspace) offers(ctx context.Context, survey *engine.Survey, d *engine
 	}
 	unseen, err := survey.Unaccepted(listings)
 	if err == nil && len(unseen) > 0 {
-		err = how.Trust(unseen)
+		err = trust(unseen)
 	}
-	if err != nil {
-		return nil, err
-	}
-	offers := make([]offer, len(servers))
-	return offers, sideBySide(ctx, len(servers), func(i int) { offers[i] = w.offer(ctx, servers[i], endpoints[i], how.Timeout) })
+	return endpoints, err
 }
 
 func (w *Workspace) offer(ctx context.Context, server *config.Server, e *Endpoint, timeout time.Duration) (o offer) {

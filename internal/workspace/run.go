@@ -47,13 +47,20 @@ func Run(ctx context.Context, options Options, args []string, client mcp.Transpo
 		err = l.Serve(ctx, client)
 	}
 	// What goes to standard error ends up in the client's own logs.
-	var diags diag.List
-	diags.Add(err)
-	for i, d := range diags {
-		diags[i].Summary, diags[i].Detail = l.Log.Mask(d.Summary), l.Log.Mask(d.Detail)
+	diags := masked(l.Log, err)
+	for _, d := range diags {
 		l.Log.Printf("%s", strings.TrimSpace(d.Summary+". "+d.Detail))
 	}
 	return diags.Err()
+}
+
+// masked returns an error without the secrets that a log knows.
+func masked(log *logfile.Log, err error) (diags diag.List) {
+	diags.Add(err)
+	for i, d := range diags {
+		diags[i].Summary, diags[i].Detail = log.Mask(d.Summary), log.Mask(d.Detail)
+	}
+	return diags
 }
 
 // lacks reports whether a value is what a client gives for a variable that it is asked for and does not have.

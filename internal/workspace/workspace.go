@@ -162,6 +162,7 @@ func find(start string) string {
 func (w *Workspace) Close() {
 	if w.host != nil {
 		w.host.Close()
+		w.host = nil
 	}
 }
 

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/internal/mcp"
+	"github.com/mcpform/mcpform/internal/workspace"
+)
+
+// trafficCommands returns the commands that see and change traffic.
+func (a *app) trafficCommands() []*cobra.Command {
+	return []*cobra.Command{
+		a.proxyCommand(),
+	}
+}
+
+func (a *app) proxyCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "proxy (NAME | -- COMMAND... | --url URL)",
+		Short: "Stand between a client and a server, to record and to intercept",
+		Long:  "Pass the traffic between a client and a server on as it is, and record it. The client's side is standard input and output.",
+		Example: `  mcpform proxy files
+  mcpform proxy -- npx -y @modelcontextprotocol/server-memory`,
+	}
+	target := a.target(command)
+	var r workspace.Proxying
+	command.RunE = a.with(func(w *workspace.Workspace, args []string) (err error) {
+		if r.Target, err = target(args, true); err != nil {
+			return err
+		}
+		ctx, stop := untilClientEnds()
+		defer stop()
+		p, err := w.OpenProxy(ctx, r)
+		if err != nil {
+			return err
+		}
+		defer p.Close()
+		return p.Serve(ctx, mcp.NewStream(os.Stdin, os.Stdout, mcp.StreamOptions{}))
+	})
+	return command
+}
+
+// target adds the flags that name a server by its name, its command or its URL, and returns how to read them with some arguments.
+func (a *app) target(command *cobra.Command) func(args []string, required bool) (workspace.Target, error) {
+	flags, trust := (&planFlags{app: a, command: command}).variables().scope("the `SCOPE` of the server, if several have its name"), a.trust(command)
+	url := command.Flags().String("url", "", "reach the server at `URL`")
+	transport := command.Flags().String("transport", "http", "with --url: http or sse")
+	headers := command.Flags().StringArrayP("header", "H", nil, "send a header to the URL, as `'Name: value'`; ${NAME} in it is a variable")
+	return func(args []string, required bool) (t workspace.Target, err error) {
+		t = workspace.Target{Request: flags.request(), URL: *url, SSE: *transport == "sse", Trust: trust}
+		if dash := command.ArgsLenAtDash(); dash >= 0 {
+			t.Command = command.Flags().Args()[dash:]
+			args = args[:max(0, len(args)-len(t.Command))]
+		}
+		switch given := len(args) + min(1, len(t.Command)) + min(1, len(t.URL)); {
+		case given > 1 || given == 0 && required:
+			return t, diag.New(command.CommandPath()+" takes one server", "Give its NAME, its command after --, or --url URL.")
+		case *transport != "http" && !t.SSE:
+			return t, diag.New(fmt.Sprintf("there is no transport %q", *transport), diag.Suggest(*transport, []string{"http", "sse"}))
+		case t.URL == "" && (len(*headers) > 0 || t.SSE):
+			return t, diag.New("--header and --transport go with --url", "")
+		}
+		t.Name = append(args[:len(args):len(args)], "")[0]
+		t.Headers, err = pairs(*headers, ":", "--header takes 'Name: value'")
+		return t, err
+	}
+}
+
+// untilClientEnds is untilInterrupted for a command that a client starts. With SIGPIPE caught, a
+// client that is gone is an error from a write, and the server is still stopped in order.
+func untilClientEnds() (context.Context, context.CancelFunc) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}
