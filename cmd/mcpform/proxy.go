@@ -18,6 +18,7 @@ import (
 func (a *app) trafficCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.proxyCommand(),
+		a.trafficCommand(),
 	}
 }
 
