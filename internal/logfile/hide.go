@@ -47,7 +47,7 @@ func (h *hider) add(value string) {
 	if h.known == nil {
 		h.known = map[string]bool{}
 	}
-	for _, text := range spellings(value) {
+	for _, text := range Spellings(value) {
 		text = strings.NewReplacer("\r", "", "\n", "").Replace(text)
 		if len(text) < shortest || h.known[text] {
 			continue
@@ -61,8 +61,8 @@ func (h *hider) add(value string) {
 	}
 }
 
-// spellings returns the forms in which a program may print a value.
-func spellings(value string) []string {
+// Spellings returns the forms in which a program may print a value.
+func Spellings(value string) []string {
 	forms := []string{value, strings.TrimSpace(value), clean(value)}
 	// A logger may put something before each line.
 	for line := range strings.Lines(value) {
