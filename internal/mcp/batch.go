@@ -122,13 +122,13 @@ func rewriteAlike(object []byte, like func(key, wanted string) bool, f func(valu
 	return append(result, object[copied:]...)
 }
 
-// replace sets the value that keys lead to.
-func replace(object, value []byte, keys ...string) []byte {
+// Replace sets the value that keys lead to, if there is one, and keeps every other byte.
+func Replace(object, value []byte, keys ...string) []byte {
 	return rewrite(object, func([]byte) []byte { return value }, keys...)
 }
 
-// cancels returns the key of the request that a message calls off, if it does.
-func (m Message) cancels() (key string, ok bool) {
+// Cancels returns the key of the request that a message calls off, if it does.
+func (m Message) Cancels() (key string, ok bool) {
 	if m.Method != "notifications/cancelled" {
 		return "", false
 	}

@@ -14,7 +14,7 @@ func (l *life) replay() error {
 	initialize := l.session.initialize
 	if initialize != nil {
 		id := l.ownID()
-		l.ask(id, replace(initialize, id, "id"))
+		l.ask(id, Replace(initialize, id, "id"))
 	}
 	l.mutex.Unlock()
 	if initialize != nil {
@@ -37,7 +37,7 @@ func (l *life) replay() error {
 			l.own = append(l.own, l.session.initialized)
 		}
 		for _, setting := range l.session.settings {
-			l.own = append(l.own, replace(setting.request, l.ownID(), "id"))
+			l.own = append(l.own, Replace(setting.request, l.ownID(), "id"))
 		}
 	}
 	l.ready, l.restarting = true, false

@@ -178,12 +178,12 @@ func (l *life) fromClient(message []byte) []byte {
 		delete(l.asked, key)
 		if id := l.renamed[key]; id != nil {
 			delete(l.renamed, key)
-			return replace(message, id, "id")
+			return Replace(message, id, "id")
 		}
 	case m.Method == "notifications/initialized":
 		l.session.initialized = bytes.Clone(message)
 	default:
-		if key, ok := m.cancels(); ok {
+		if key, ok := m.Cancels(); ok {
 			delete(l.flight, key)
 		}
 	}
@@ -235,15 +235,15 @@ func (l *life) fromServer(message []byte) []byte {
 		// A new server counts from the start again, and must not get the answer that was meant for the old.
 		if l.orphans[key] {
 			id := l.ownID()
-			key, message = IDKey(id), replace(message, id, "id")
+			key, message = IDKey(id), Replace(message, id, "id")
 			l.renamed[key] = bytes.Clone(m.ID)
 		}
 		l.asked[key] = true
 	default:
-		if key, ok := m.cancels(); ok {
+		if key, ok := m.Cancels(); ok {
 			for seen, id := range l.renamed {
 				if IDKey(id) == key {
-					return replace(message, []byte(seen+`"`), "params", "requestId")
+					return Replace(message, []byte(seen+`"`), "params", "requestId")
 				}
 			}
 		}

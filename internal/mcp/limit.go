@@ -48,7 +48,7 @@ func (l *limitCalls) Write(frame []byte) error {
 	messages := Messages(frame)
 	l.mutex.Lock()
 	for _, m := range messages {
-		if key, ok := m.cancels(); ok {
+		if key, ok := m.Cancels(); ok {
 			l.forget(key)
 		} else if m.IsRequest() {
 			// A client that uses an id again waits for its answer.

@@ -66,7 +66,7 @@ func (p *pinTools) Write(frame []byte) error {
 		return nil
 	}
 	m, _ := Peek(frame)
-	if key, ok := m.cancels(); ok && p.withdraw(key) {
+	if key, ok := m.Cancels(); ok && p.withdraw(key) {
 		return nil
 	}
 	return p.admit(frame, nil, nil)

@@ -129,7 +129,7 @@ func (o *openRequests) add(frame []byte) {
 	o.Lock()
 	defer o.Unlock()
 	for _, m := range messages {
-		if key, ok := m.cancels(); ok {
+		if key, ok := m.Cancels(); ok {
 			delete(o.ids, key)
 		} else if m.IsRequest() && !isListen(m.Method) {
 			o.ids[IDKey(m.ID)] = bytes.Clone(m.ID)

@@ -125,7 +125,7 @@ func (s *supervisor) Write(frame []byte) error {
 
 // withdraw takes the request that m cancels out of the queue, so that a call that was given up has no effect later.
 func (s *supervisor) withdraw(m Message) bool {
-	key, ok := m.cancels()
+	key, ok := m.Cancels()
 	if !ok {
 		return false
 	}

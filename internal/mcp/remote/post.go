@@ -84,7 +84,7 @@ func (t *transport) post(s *session, x *exchange) (problem json.RawMessage, unkn
 	}
 	request := t.request(ctx, http.MethodPost, s, x.frame)
 	if x.modern != "" && !t.sse {
-		t.mirror(request.Header, x)
+		t.tools.Set(request.Header, x.modern, x.Message)
 	}
 	response, err := t.client.Do(request)
 	if err != nil {

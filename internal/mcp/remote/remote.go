@@ -18,6 +18,7 @@ import (
 
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/internal/mcp"
+	"github.com/mcpform/mcpform/internal/mcp/mirror"
 )
 
 const (
@@ -46,6 +47,7 @@ type transport struct {
 	log     func(format string, args ...any)
 	client  *http.Client
 	secrets []string
+	tools   mirror.Tools
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -63,8 +65,6 @@ type transport struct {
 	attempt                 *attempt
 	// modern is the revision that the latest request named, which notifications do not repeat.
 	modern string
-	// mirrors holds the arguments that go in headers, by tool.
-	mirrors map[string][]mirror
 }
 
 // Dial checks the options and returns the transport. It connects when the first frame is written,
@@ -89,9 +89,9 @@ func Dial(options Options) (mcp.Transport, error) {
 	close(through)
 	t := &transport{
 		url: address, headers: headers, sse: options.SSE, log: options.Log,
-		secrets: secretsOf(address, options.Headers),
-		frames:  make(chan []byte, 8),
-		pending: map[string]*exchange{}, mirrors: map[string][]mirror{},
+		secrets:   secretsOf(address, options.Headers),
+		frames:    make(chan []byte, 8),
+		pending:   map[string]*exchange{},
 		handshake: through, notices: through,
 	}
 	if t.log == nil {
