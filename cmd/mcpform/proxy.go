@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpform/mcpform/engine/diag"
-	"github.com/mcpform/mcpform/internal/mcp"
 	"github.com/mcpform/mcpform/internal/workspace"
 )
 
@@ -26,14 +25,18 @@ func (a *app) proxyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "proxy (NAME | -- COMMAND... | --url URL)",
 		Short: "Stand between a client and a server, to record and to intercept",
-		Long:  "Pass the traffic between a client and a server on as it is, and record it. The client's side is standard input and output.",
+		Long:  "Pass the traffic between a client and a server on as it is, and record it. The client's side is standard input and output, or with --listen streamable HTTP at /mcp and SSE at /sse.",
 		Example: `  mcpform proxy files
+  mcpform proxy files --listen 8080
   mcpform proxy -- npx -y @modelcontextprotocol/server-memory`,
 	}
-	target := a.target(command)
+	target, clients := a.target(command), a.clientSide(command)
 	var r workspace.Proxying
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) (err error) {
 		if r.Target, err = target(args, true); err != nil {
+			return err
+		}
+		if err := clients.bind(); err != nil {
 			return err
 		}
 		ctx, stop := untilClientEnds()
@@ -43,7 +46,7 @@ func (a *app) proxyCommand() *cobra.Command {
 			return err
 		}
 		defer p.Close()
-		return p.Serve(ctx, mcp.NewStream(os.Stdin, os.Stdout, mcp.StreamOptions{}))
+		return clients.serve(ctx, p)
 	})
 	return command
 }
