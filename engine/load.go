@@ -120,9 +120,6 @@ func (l *loader) place(server *config.Server) {
 	if server.Scope == "" {
 		return
 	}
-	if server.Record {
-		l.diags.Fail(server.At("record"), "this version of mcpform cannot record a server's traffic", "Remove record.")
-	}
 	clients := l.clientsOf(server)
 	if len(clients) == 0 && !l.failed {
 		l.diags.Warn(server.At("clients"), fmt.Sprintf("server %q reaches no client", server.Name), "List a client that has its scope, or set enabled = false.")

@@ -35,6 +35,11 @@ func (l *loader) encode(server *config.Server, t *client.Target, readers []strin
 	} else if server.PinTools && why == "" {
 		why = "no client checks tools against their pins (pin_tools)"
 	}
+	if server.Record && forbidden {
+		l.diags.Fail(server.At("record"), fmt.Sprintf("server %q has record, which needs the launcher, and launcher = false", server.Name), "Remove one of them. mcpform proxy records without either.")
+	} else if server.Record && why == "" {
+		why = "no client records the traffic (record)"
+	}
 	timed := true
 	for _, name := range readers {
 		r := t.Reading(name)
@@ -49,7 +54,7 @@ func (l *loader) encode(server *config.Server, t *client.Target, readers []strin
 	for i, name := range readers {
 		r := t.Reading(name)
 		own := r.Shape.Fold(declared(name))
-		spec := &launcher.Spec{Name: server.Name, Scope: server.Scope, Launch: own.Launch, Tools: own.Tools, ToolPins: l.toolPins(server)}
+		spec := &launcher.Spec{Name: server.Name, Scope: server.Scope, Launch: own.Launch, Tools: own.Tools, ToolPins: l.toolPins(server), Record: server.Record}
 		// Whoever has a timeout of its own keeps it, or its default would strike first.
 		if !timed {
 			spec.Timeout = own.Timeout

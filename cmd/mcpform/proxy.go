@@ -32,6 +32,7 @@ func (a *app) proxyCommand() *cobra.Command {
 	}
 	target, clients := a.target(command), a.clientSide(command)
 	var r workspace.Proxying
+	noRecord := command.Flags().Bool("no-record", false, "make no recording")
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) (err error) {
 		if r.Target, err = target(args, true); err != nil {
 			return err
@@ -39,6 +40,7 @@ func (a *app) proxyCommand() *cobra.Command {
 		if err := clients.bind(); err != nil {
 			return err
 		}
+		r.Record = !*noRecord
 		ctx, stop := untilClientEnds()
 		defer stop()
 		p, err := w.OpenProxy(ctx, r)

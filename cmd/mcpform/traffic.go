@@ -3,9 +3,13 @@ package main
 import "github.com/spf13/cobra"
 
 func (a *app) trafficCommand() *cobra.Command {
-	command := &cobra.Command{Use: "traffic", Short: "See, change and replay what passes between clients and servers"}
+	command := &cobra.Command{
+		Use: "traffic", Short: "See, change and replay what passes between clients and servers",
+		Example: "  mcpform traffic list\n  mcpform traffic show last", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
 	for _, sub := range []*cobra.Command{
-		// One a line.
+		a.trafficListCommand(), a.trafficShowCommand(), a.trafficExportCommand(), a.trafficImportCommand(), a.trafficRemoveCommand(),
 	} {
 		command.AddCommand(sub)
 	}

@@ -23,7 +23,7 @@ import (
 // An entry has the lowest format that can hold it, so that teammates upgrade only when they have to.
 const (
 	firstFormat = 1
-	// format 2 adds containers and pinned tools.
+	// format 2 adds containers, pinned tools and recording.
 	format = 2
 )
 
@@ -53,6 +53,8 @@ type Spec struct {
 	Timeout time.Duration
 	// ToolPins is the digest of the pins that the server is held to, or "".
 	ToolPins string
+	// Record has the traffic recorded.
+	Record bool
 }
 
 // Is reports whether a command line starts the launcher.
@@ -114,16 +116,19 @@ func (s *Spec) Encode() (args []*schema.Text, env map[string]*schema.Text) {
 		plain(true, "--tool=", tool)
 	}
 	plain(s.ToolPins != "", "--tool-pins=", s.ToolPins)
+	plain(s.Record, "--record", "")
 	plain(l.Container != nil, "--image=", l.Container.GetImage())
 	for _, setting := range l.Container.GetSettings() {
 		add("--"+settingFlag+schema.SettingKinds[schema.SettingIndex(setting.Name)].Flag+"=", setting.Value)
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Env)) {
 		plain(true, "--env=", name)
+		plain(s.Record && l.Env[name].Sensitive(), "--hide=", EnvPrefix+name)
 		carry(EnvPrefix+name, l.Env[name])
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Headers)) {
 		plain(true, "--header=", name)
+		plain(s.Record && l.Headers[name].Sensitive(), "--hide=", HeaderVariable(name))
 		carry(HeaderVariable(name), l.Headers[name])
 	}
 	switch {
@@ -142,7 +147,7 @@ func (s *Spec) Encode() (args []*schema.Text, env map[string]*schema.Text) {
 }
 
 func (s *Spec) format() int {
-	if s.Launch.Container != nil || s.ToolPins != "" {
+	if s.Launch.Container != nil || s.ToolPins != "" || s.Record {
 		return 2
 	}
 	return firstFormat
@@ -177,13 +182,14 @@ func Parse(args []string, lookup func(string) (string, bool)) (*Spec, error) {
 		}
 	}
 	sandbox, noTools := flags.Bool("sandbox", false, ""), flags.Bool("no-tools", false, "")
+	record := flags.Bool("record", false, "")
 	restarts, memory, timeout := flags.Uint32("max-restarts", 0, ""), flags.Uint64("memory", 0, ""), flags.Duration("timeout", 0, "")
 	if err := flags.Parse(args); err != nil {
 		return nil, diag.New("the entry's arguments cannot be read: "+err.Error(), "mcpform apply writes them. To change the server, change its HCL.")
 	}
 	p := &parser{flags: flags, lookup: lookup}
 	l := &schema.Launch{Cwd: p.one("cwd"), Url: p.one("url"), Memory: *memory, Env: map[string]*schema.Text{}, Headers: map[string]*schema.Text{}}
-	s := &Spec{Name: p.one("name").Fill(""), Scope: schema.Scope(p.one("scope").Fill("")), Config: p.one("config").Fill(""), Launch: l, Timeout: *timeout}
+	s := &Spec{Name: p.one("name").Fill(""), Scope: schema.Scope(p.one("scope").Fill("")), Config: p.one("config").Fill(""), Launch: l, Timeout: *timeout, Record: *record}
 	if paths := (&schema.Sandbox{ReadWrite: p.all("allow-path"), ReadOnly: p.all("read-path")}); *sandbox || len(paths.ReadWrite)+len(paths.ReadOnly) > 0 {
 		l.Sandbox = paths
 	}
@@ -229,7 +235,7 @@ func takesText(flag string) bool {
 	if setting, ok := strings.CutPrefix(flag, settingFlag); ok {
 		return slices.ContainsFunc(schema.SettingKinds, func(kind schema.SettingKind) bool { return kind.Flag == setting })
 	}
-	return slices.Contains([]string{"format", "name", "scope", "config", "cwd", "url", "transport", "allow-path", "read-path", "tool", "tool-pins", "env", "header", "image"}, flag)
+	return slices.Contains([]string{"format", "name", "scope", "config", "cwd", "url", "transport", "allow-path", "read-path", "tool", "tool-pins", "hide", "env", "header", "image"}, flag)
 }
 
 type parser struct {
@@ -272,8 +278,9 @@ func (p *parser) carried(variable string) *schema.Text {
 		p.err = err
 		return &schema.Text{}
 	}
+	hidden := slices.ContainsFunc(p.all("hide"), func(t *schema.Text) bool { return t.Fill("") == variable })
 	for _, segment := range text.Segments {
-		segment.Sensitive = strings.HasPrefix(variable, TextPrefix)
+		segment.Sensitive = hidden || strings.HasPrefix(variable, TextPrefix)
 	}
 	return text
 }

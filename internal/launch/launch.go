@@ -41,6 +41,13 @@ type Launch struct {
 	Docker *container.Docker
 	// Pinned is what the server is held to, if the spec says so.
 	Pinned *toolpin.Set
+	// Tap, unless it is nil, is the last that Serve puts in front of the server.
+	Tap func(server mcp.Transport) mcp.Transport
+
+	// Argv and URL are what was resolved, with the values of secrets. A container has neither.
+	Argv  []string
+	URL   string
+	known map[string]string
 }
 
 // Dial resolves every reference, once, and returns how to reach the server with its tools limited.
@@ -80,6 +87,9 @@ func (l *Launch) Serve(ctx context.Context, client mcp.Transport) error {
 	if err != nil {
 		return err
 	}
+	if l.Tap != nil {
+		server = l.Tap(server)
+	}
 	return mcp.RelayUntil(ctx, client, server)
 }
 
@@ -87,6 +97,7 @@ func (l *Launch) direct(ctx context.Context) (mcp.Dial, error) {
 	r, spec := &resolver{Launch: l, ctx: ctx}, l.Launch
 	if spec.Transport != schema.Transport_STDIO {
 		options := remote.Options{URL: r.text("", spec.Url), Headers: map[string]string{}, SSE: spec.Transport == schema.Transport_SSE, Log: l.Log.Printf}
+		l.URL = options.URL
 		for name, text := range spec.Headers {
 			options.Headers[name] = r.text(name, text)
 		}
@@ -101,6 +112,7 @@ func (l *Launch) direct(ctx context.Context) (mcp.Dial, error) {
 	for i, arg := range spec.Args {
 		started.Argv = append(started.Argv, r.text(started.Argv[i], arg))
 	}
+	l.Argv = started.Argv
 	started.Env = slices.DeleteFunc(slices.Clone(l.Secrets.Environ), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		return launcher.Withheld(name) || strings.HasPrefix(name, "MCPFORM_") || spec.Env[name] != nil

@@ -44,6 +44,8 @@ type Endpoint struct {
 	launched bool
 	// beyond names what the entry has that only its client can fill in.
 	beyond string
+	// declared is nil unless the entry was made from the HCL just now.
+	declared *schema.Launch
 }
 
 func (e *Endpoint) loads() bool {
@@ -85,6 +87,9 @@ func (e *Endpoint) open(ctx context.Context) (l *launch.Launch, dial mcp.Dial, e
 	l, err = e.launch()
 	if l.Log = e.workspace.openLog(e.spec); err == nil {
 		dial, err = l.Dial(ctx)
+	}
+	if e.declared != nil {
+		l.KnowSensitive(e.declared)
 	}
 	return l, dial, err
 }

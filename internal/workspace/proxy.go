@@ -12,6 +12,8 @@ import (
 // Proxying says what a proxy does besides passing frames on.
 type Proxying struct {
 	Target
+	// Record has the traffic recorded.
+	Record bool
 }
 
 // Proxy is a server behind a tap, for one client or many.
@@ -35,6 +37,9 @@ func (w *Workspace) OpenProxy(ctx context.Context, r Proxying) (p *Proxy, err er
 	if p.closers = append(p.closers, func() { _ = p.launch.Log.Close() }); err != nil {
 		p.Close()
 		return nil, p.Masked(err)
+	}
+	if r.Record {
+		p.record(r.Name != "")
 	}
 	return p, nil
 }

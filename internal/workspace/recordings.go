@@ -2,10 +2,14 @@ package workspace
 
 import (
 	"errors"
+	"io"
 	"path/filepath"
 
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/internal/launch"
+	"github.com/mcpform/mcpform/internal/mcp"
 	"github.com/mcpform/mcpform/internal/traffic"
+	"github.com/mcpform/mcpform/schema"
 )
 
 func (m *machine) recordings() traffic.Store {
@@ -26,4 +30,45 @@ func withListAdvice(err error) error {
 		return diag.New(err.Error(), "mcpform traffic list shows the recordings. mcpform proxy makes them, and so does record = true on a server.")
 	}
 	return err
+}
+
+// RemoveRecording removes a recording that is not being written, and returns its id.
+func (w *Workspace) RemoveRecording(id string) (string, error) {
+	id, err := w.recordings().Remove(id)
+	return id, withListAdvice(err)
+}
+
+// ImportRecording stores an export, whole or not at all. name is its file's, for errors.
+func (w *Workspace) ImportRecording(name string, export io.Reader) (*traffic.Recording, error) {
+	return w.recordings().Import(name, export)
+}
+
+// startRecording begins the recording of a launch that has been resolved.
+func (w *Workspace) startRecording(l *launch.Launch, named bool) *traffic.Recorder {
+	server := traffic.Server{Dir: w.engine.Start, Command: l.Argv, URL: l.URL, Transport: map[schema.Transport]traffic.Transport{
+		schema.Transport_STDIO: traffic.Stdio, schema.Transport_HTTP: traffic.Streamable, schema.Transport_SSE: traffic.SSE,
+	}[l.Launch.Transport]}
+	if named {
+		server.Name, server.Scope, server.Dir = l.Name, string(l.Scope), w.engine.Dir
+	}
+	return w.recordings().Record(server, l.Known(), l.Log.Printf)
+}
+
+func (p *Proxy) record(named bool) {
+	recorder := p.endpoint.workspace.startRecording(p.launch, named)
+	p.tap.Observers, p.closers = append(p.tap.Observers, recorder), append(p.closers, recorder.Close)
+}
+
+// recordLaunch has a launcher record what it serves, until end is called.
+func (w *Workspace) recordLaunch(l *launch.Launch) (end func()) {
+	var recorder *traffic.Recorder
+	l.Tap = func(server mcp.Transport) mcp.Transport {
+		recorder = w.startRecording(l, true)
+		return (&traffic.Tap{Observers: []traffic.Observer{recorder}}).Wrap(server, traffic.Stdio)
+	}
+	return func() {
+		if recorder != nil {
+			recorder.Close()
+		}
+	}
 }

@@ -43,6 +43,9 @@ func Run(ctx context.Context, options Options, args []string, client mcp.Transpo
 	if err == nil && len(spec.Secrets()) > 0 {
 		err = w.engine.CheckAccepted(spec)
 	}
+	if spec.Record {
+		defer w.recordLaunch(l)()
+	}
 	if err == nil {
 		err = l.Serve(ctx, client)
 	}

@@ -61,6 +61,7 @@ func (w *Workspace) declaredEndpoint(t Target) (*Endpoint, error) {
 			if err != nil || endpoints[0] == nil {
 				return nil, err
 			}
+			endpoints[0].declared = server.Launch
 			return endpoints[0], endpoints[0].checkNoLoop()
 		}
 	}
