@@ -85,6 +85,8 @@ func (t *transport) post(s *session, x *exchange) (problem json.RawMessage, unkn
 	request := t.request(ctx, http.MethodPost, s, x.frame)
 	if x.modern != "" && !t.sse {
 		t.tools.Set(request.Header, x.modern, x.Message)
+	} else if x.Method == methodInitialize && !t.sse && modernRevision(x.Params) != "" {
+		t.tools.Set(request.Header, modernRevision(x.Params), x.Message) // The server is to refuse the method, not the headers.
 	}
 	response, err := t.client.Do(request)
 	if err != nil {

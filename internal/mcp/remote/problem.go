@@ -71,7 +71,8 @@ func (t *transport) refused(response *http.Response, body []byte, method string)
 			"); check its headers. A server that relies on its client's OAuth login cannot be reached through mcpform, which has no login of its own")
 	}
 	own := t.serverError(mcp.Field(body, "error"))
-	if code := codeOf(own); method == methodDiscover && response.StatusCode/100 == 4 && (code < codeBadVersion || code > codeHeaderMismatch) {
+	code := codeOf(own)
+	if modern := code == mcp.CodeInvalidParams || code >= codeBadVersion && code <= codeHeaderMismatch; method == methodDiscover && response.StatusCode/100 == 4 && !modern {
 		return failure(codeNoMethod, "the server does not know server/discover ("+status(response)+")")
 	}
 	if own != nil {

@@ -98,7 +98,7 @@ func Dial(options Options) (mcp.Transport, error) {
 		t.log = func(string, ...any) {}
 	}
 	pool := http.DefaultTransport.(*http.Transport).Clone()
-	pool.MaxIdleConnsPerHost = 32
+	pool.MaxIdleConns, pool.MaxIdleConnsPerHost = 256, 256 // Behind a listener, many clients share the transport.
 	t.client = &http.Client{Transport: pool, CheckRedirect: checkRedirect}
 	t.ctx, t.cancel = context.WithCancel(context.Background())
 	return t, nil
