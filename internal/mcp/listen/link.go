@@ -127,12 +127,6 @@ func (l *link) newest(matches func(*call) bool) (newest *call, count int) {
 // answered settles and returns the call that an answer is for, or else nil.
 func (l *link) answered(m mcp.Message) *call {
 	c := l.find(mcp.IDKey(m.ID))
-	if c == nil && (m.ID == nil || string(m.ID) == "null") {
-		// The server could not read a request. That says which only if there is one.
-		if only, count := l.newest(func(c *call) bool { return c.method != methodListen }); count == 1 {
-			c = only
-		}
-	}
 	if !l.settle(c) {
 		return nil
 	}

@@ -176,7 +176,7 @@ func (l *link) routeBatch(frame []byte) bool {
 
 func (l *link) routeMessage(frame []byte) {
 	m, _ := mcp.Peek(frame)
-	if !m.IsResponse() {
+	if !m.IsResponse() || m.ID == nil || string(m.ID) == "null" && l.find("null") == nil {
 		l.streamFor(m).push(frame)
 		return
 	}
@@ -193,7 +193,7 @@ func (l *link) routeMessage(frame []byte) {
 	c.stream.answer(frame, 1, code)
 }
 
-// streamFor chooses the stream of a server's request or notification. Only progress says which request it is about.
+// streamFor chooses the stream of a message that answers no request. Only progress says which request it is about.
 // News of a change is about none, and anything else most likely about the latest.
 func (l *link) streamFor(m mcp.Message) *stream {
 	matches := func(*call) bool { return true }

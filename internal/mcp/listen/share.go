@@ -40,6 +40,11 @@ func metaOf(m mcp.Message) (found meta) {
 // share passes a modern message to the shared server.
 func (h *Handler) share(w http.ResponseWriter, r *http.Request, p posted, meta meta) {
 	m := p.messages[0]
+	if mcp.Text(mcp.Field(p.frame, "jsonrpc")) != "2.0" {
+		// Some servers exit on this, and other clients would lose their requests.
+		refuse(w, http.StatusBadRequest, p.id(), mcp.CodeInvalidRequest, `the message lacks "jsonrpc": "2.0"`)
+		return
+	}
 	if m.Method == methodCancelled {
 		// Nothing says whose request its id means. A client of this generation cancels by hanging up.
 		w.WriteHeader(http.StatusAccepted)
