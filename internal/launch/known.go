@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/engine/mask"
 	"github.com/mcpform/mcpform/schema"
 )
@@ -17,12 +18,17 @@ func (l *Launch) Known() map[string]string {
 	known := map[string]string{}
 	// A program inherits variables that nothing declares.
 	for _, pair := range l.Secrets.Environ {
-		if name, value, _ := strings.Cut(pair, "="); l.Argv != nil && mask.SecretName(name) && len(value) >= 8 && !filepath.IsAbs(value) {
+		if name, value, _ := strings.Cut(pair, "="); l.Argv != nil && !keptBack(name) && mask.SecretName(name) && len(value) >= 8 && !filepath.IsAbs(value) {
 			known["env:"+name] = value
 		}
 	}
 	maps.Copy(known, l.known)
 	return known
+}
+
+// keptBack reports whether a variable is for mcpform alone, and so is not passed on to a program.
+func keptBack(name string) bool {
+	return launcher.Withheld(name) || strings.HasPrefix(name, "MCPFORM_")
 }
 
 // KnowSensitive adds the values that a declaration marks as sensitive, which its entry does not.

@@ -115,7 +115,7 @@ func (l *Launch) direct(ctx context.Context) (mcp.Dial, error) {
 	l.Argv = started.Argv
 	started.Env = slices.DeleteFunc(slices.Clone(l.Secrets.Environ), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return launcher.Withheld(name) || strings.HasPrefix(name, "MCPFORM_") || spec.Env[name] != nil
+		return keptBack(name) || spec.Env[name] != nil
 	})
 	declared := slices.Sorted(maps.Keys(spec.Env))
 	for _, name := range declared {

@@ -150,16 +150,19 @@ func readMessages(from io.Reader, yield func(*Message, error) bool) error {
 	}
 }
 
-func (r *Recording) countLines() (n int64) {
+// count counts the messages of a recording whose header has not been told the end.
+func (r *Recording) count() {
+	if r.EndedAt != nil || r.Imported {
+		return
+	}
 	file, err := os.Open(filepath.Join(r.dir, messagesFile))
 	if err != nil {
-		return 0
+		return
 	}
 	defer func() { _ = file.Close() }()
 	for buffer := make([]byte, 64<<10); err == nil; {
 		var read int
 		read, err = file.Read(buffer)
-		n += int64(bytes.Count(buffer[:read], []byte{'\n'}))
+		r.Count += int64(bytes.Count(buffer[:read], []byte{'\n'}))
 	}
-	return n
 }

@@ -3,11 +3,13 @@ package traffic
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"sync"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpform/mcpform/engine/disk"
 )
@@ -140,7 +142,6 @@ func (r *Recorder) drain() error {
 	var events []Event
 	for {
 		<-r.wake
-		clear(events)
 		r.mu.Lock()
 		events, r.queue, r.backlog = r.queue, events[:0], 0
 		over, behind := r.over, r.behind
@@ -171,7 +172,7 @@ func (r *Recorder) add(e Event) error {
 	if e.Original != nil {
 		m.Original = r.hider.JSON(storable(e.Original))
 	}
-	for _, raw := range unbatch(r.hider.JSON(storable(e.Frame))) {
+	for raw := range unbatch(r.hider.JSON(storable(e.Frame))) {
 		r.sequence++
 		m.Sequence, m.Raw = r.sequence, raw
 		before := len(r.lines)
@@ -180,19 +181,30 @@ func (r *Recorder) add(e Event) error {
 			return fmt.Errorf("it has reached %d MB, the limit of one recording", r.store.limits().One/1e6)
 		}
 		m.Original = nil // That of a batch goes with its first message.
-	}
-	if len(r.lines) >= writeSize {
-		return r.flush()
+		if len(r.lines) >= writeSize {
+			if err := r.flush(); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
 
-func unbatch(frame []byte) []json.RawMessage {
-	var messages []json.RawMessage
-	if frame[0] == '[' && json.Unmarshal(frame, &messages) == nil && len(messages) > 0 {
-		return messages
+// unbatch returns the messages of a frame that is valid JSON. Each is good until the next.
+func unbatch(frame []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		if frame[0] != '[' || len(bytes.TrimSpace(frame[1:])) == 1 {
+			yield(frame)
+			return
+		}
+		decoder := jsontext.NewDecoder(bytes.NewBuffer(frame), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		_, _ = decoder.ReadToken()
+		for decoder.PeekKind() != ']' {
+			if message, err := decoder.ReadValue(); err != nil || !yield(message) {
+				return
+			}
+		}
 	}
-	return []json.RawMessage{frame}
 }
 
 func (r *Recorder) flush() error {

@@ -79,13 +79,13 @@ func TestAnswersFindTheirRequests(t *testing.T) {
 
 func TestSecretsAreHiddenInEverySpelling(t *testing.T) {
 	const value = "MARKER \"é\"/+\nMARKER line two"
-	secrets := map[string]string{"secret:op://a b/c}}": value, "env:PIN": "918273"}
+	secrets := map[string]string{"secret:op://a b/c}}": value, "env:PIN": "918273", "env:ACCOUNT": `{"private_key":"MARKER of a member"}`}
 	nested, _ := json.Marshal(value)
 	frame, _ := json.Marshal(map[string]any{"method": "m", value: 918273, "params": []string{
 		value, string(nested), url.QueryEscape(value), base64.StdEncoding.EncodeToString([]byte("user:" + value + "!")), "{{mcpform:env:PIN}} {{mcpform:}} {{{mcpform:",
 	}})
 	e := passing(1, ToServer, strings.Replace(string(frame), "MARKER", `\u004dARKER`, 1))
-	e.Original = []byte("not JSON: MARKER line two")
+	e.Original = []byte("not JSON: MARKER line two, MARKER of a member")
 	r := recordEvents(t, Store{Dir: t.TempDir()}, secrets, e)
 	if export := string(exported(t, r)); strings.Contains(export, "ARKER") || strings.Contains(export, "918273") || !strings.Contains(export, "|base64-2}}") {
 		t.Fatalf("not hidden: %s", export)

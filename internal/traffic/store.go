@@ -56,7 +56,7 @@ type Header struct {
 	// Other is an import's metadata that means nothing here.
 	Other   map[string]json.RawMessage `json:"other,omitempty"`
 	AddedAt time.Time                  `json:"added_at"`
-	// Count is the number of messages. Until the end, only Store.List knows it.
+	// Count is the number of messages.
 	Count int64 `json:"messages"`
 }
 
@@ -88,6 +88,14 @@ func validID(id string) bool {
 
 // Open returns the recording with an id, or the Last.
 func (s Store) Open(id string) (*Recording, error) {
+	r, err := s.open(id)
+	if err == nil {
+		r.count()
+	}
+	return r, err
+}
+
+func (s Store) open(id string) (*Recording, error) {
 	if id == Last {
 		// One that cannot be read may be the newest, so an older one must not be taken for it.
 		all, broken := s.all()
@@ -133,7 +141,7 @@ func (s Store) ids() (ids []string) {
 func (s Store) all() (all []*Recording, broken map[string]error) {
 	all, broken = []*Recording{}, map[string]error{}
 	for _, id := range s.ids() {
-		if r, err := s.Open(id); err == nil {
+		if r, err := s.open(id); err == nil {
 			all = append(all, r)
 		} else if !errors.Is(err, ErrNotFound) {
 			broken[id] = err
@@ -151,16 +159,14 @@ func (s Store) List() (all []*Recording, warnings diag.List) {
 		warnings[len(warnings)-1].Severity = diag.Warning
 	}
 	for _, r := range all {
-		if r.EndedAt == nil {
-			r.Count = r.countLines()
-		}
+		r.count()
 	}
 	return all, warnings.Sorted()
 }
 
 // Remove removes a recording, unless it is being written, and returns its id.
 func (s Store) Remove(id string) (string, error) {
-	if r, err := s.Open(id); err == nil {
+	if r, err := s.open(id); err == nil {
 		id = r.ID
 	} else if errors.Is(err, ErrNotFound) || id == Last {
 		return "", err
