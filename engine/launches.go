@@ -33,7 +33,7 @@ func (b *book) specTicket(spec *launcher.Spec) ticket {
 // tickets returns what has to be accepted of an entry: all of a project's, and the spec of one that gets secrets.
 // digest is the entry's own, if that is known already.
 func (b *book) tickets(t *client.Target, entry any, digest string) (tickets []ticket, secrets []string) {
-	if spec, _ := t.Launcher(entry); spec != nil && len(spec.Secrets()) > 0 {
+	if spec, _ := t.Launcher(entry); spec != nil && spec.Guarded() {
 		tickets, secrets = append(tickets, b.specTicket(spec)), spec.Secrets()
 	}
 	if t.Scope != schema.Project {
@@ -114,29 +114,35 @@ func (s *Survey) Allow(listings []*Listing) (*Plan, error) {
 	return p, nil
 }
 
-// CheckAccepted refuses secrets to a launch that this user has not seen. It reads no HCL.
+// CheckAccepted refuses secrets and logins to a launch that this user has not seen. It reads no HCL.
 func (e *Engine) CheckAccepted(spec *launcher.Spec) error {
 	s, b := e.Survey(Selection{}), &book{Engine: e}
 	if err := b.readApprovals(); err != nil {
 		return err
 	}
-	tickets := []ticket{b.specTicket(spec)}
+	// A spec that is not guarded has no ticket of its own, and counts only as an entry in a client's file.
+	var tickets []ticket
+	known := spec.Guarded()
+	if known {
+		tickets = append(tickets, b.specTicket(spec))
+	}
 	// The launcher cannot tell the rest of its entry, such as NODE_OPTIONS, from its client's environment. So it looks.
 	for _, t := range s.targets {
-		if t.Scope != schema.Project || !disk.Exists(t.File) {
+		if t.Scope != schema.Project && (known || spec.Scope == schema.Project) || !disk.Exists(t.File) {
 			continue
 		}
 		table, _ := s.table(t)
 		for _, node := range table.Members() {
 			if other, _ := t.Launcher(node.Value()); other != nil && document.Equal(other.Canonical(), spec.Canonical()) {
 				more, _ := b.tickets(t, node.Value(), "")
-				tickets = append(tickets, more...)
+				tickets, known = append(tickets, more...), true
 			}
 		}
 	}
-	if b.accepted(tickets) {
+	if known && b.accepted(tickets) {
 		return nil
 	}
-	return diag.New(fmt.Sprintf("server %q gets no secret until you have accepted its entry, which is new or has changed", spec.Name),
+	what := map[bool]string{true: "secret", false: "login"}[len(spec.Secrets()) > 0]
+	return diag.New(fmt.Sprintf("server %q gets no %s until you have accepted its entry, which is new or has changed", spec.Name, what),
 		"In the project's folder, review it with mcpform allow, or mcpform apply. Then restart the client.")
 }

@@ -109,7 +109,7 @@ func (l *loader) checkSpec(server *config.Server, r *client.Reading, spec *launc
 	for _, m := range own.Passthrough {
 		if spec.Launch.Transport != schema.Transport_STDIO && client.LogsIn(m.Key) && m.Value != false {
 			l.diags.Fail(server.AtClient(r.Client.Name, m.Key), fmt.Sprintf("server %q relies on %s's login, and so cannot go through mcpform's bridge", server.Name, r.Client.Title),
-				fmt.Sprintf("It needs the bridge because %s, and mcpform has no OAuth login of its own. Declare it in a way that the client can express, or authorise it with a header.", why))
+				fmt.Sprintf("It needs the bridge because %s, and the bridge uses mcpform's own login. Put the client's settings in an oauth block of the server and run mcpform login, or declare it in a way that the client can express.", why))
 		}
 	}
 }

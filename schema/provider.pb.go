@@ -868,7 +868,9 @@ type Launch struct {
 	// What apply has to keep running, so that the URL answers.
 	Service *Launch `protobuf:"bytes,12,opt,name=service,proto3" json:"service,omitempty"`
 	// What apply has to give to Docker's MCP gateway, which the command starts.
-	Profile       *Profile `protobuf:"bytes,13,opt,name=profile,proto3" json:"profile,omitempty"`
+	Profile *Profile `protobuf:"bytes,13,opt,name=profile,proto3" json:"profile,omitempty"`
+	// How to log in at the URL.
+	Oauth         *OAuth `protobuf:"bytes,14,opt,name=oauth,proto3" json:"oauth,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -994,6 +996,84 @@ func (x *Launch) GetProfile() *Profile {
 	return nil
 }
 
+func (x *Launch) GetOauth() *OAuth {
+	if x != nil {
+		return x.Oauth
+	}
+	return nil
+}
+
+// OAuth is what a login cannot find out from the server. All of it is optional.
+type OAuth struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A client that is registered with the authorisation server.
+	ClientId     *Text   `protobuf:"bytes,1,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
+	ClientSecret *Text   `protobuf:"bytes,2,opt,name=client_secret,json=clientSecret,proto3" json:"client_secret,omitempty"`
+	Scopes       []*Text `protobuf:"bytes,3,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	// The port of the client's redirect URI, on localhost.
+	CallbackPort  uint32 `protobuf:"varint,4,opt,name=callback_port,json=callbackPort,proto3" json:"callback_port,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OAuth) Reset() {
+	*x = OAuth{}
+	mi := &file_provider_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OAuth) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OAuth) ProtoMessage() {}
+
+func (x *OAuth) ProtoReflect() protoreflect.Message {
+	mi := &file_provider_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OAuth.ProtoReflect.Descriptor instead.
+func (*OAuth) Descriptor() ([]byte, []int) {
+	return file_provider_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *OAuth) GetClientId() *Text {
+	if x != nil {
+		return x.ClientId
+	}
+	return nil
+}
+
+func (x *OAuth) GetClientSecret() *Text {
+	if x != nil {
+		return x.ClientSecret
+	}
+	return nil
+}
+
+func (x *OAuth) GetScopes() []*Text {
+	if x != nil {
+		return x.Scopes
+	}
+	return nil
+}
+
+func (x *OAuth) GetCallbackPort() uint32 {
+	if x != nil {
+		return x.CallbackPort
+	}
+	return 0
+}
+
 // Profile is a set of catalog servers behind Docker's MCP gateway.
 type Profile struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1012,7 +1092,7 @@ type Profile struct {
 
 func (x *Profile) Reset() {
 	*x = Profile{}
-	mi := &file_provider_proto_msgTypes[12]
+	mi := &file_provider_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1024,7 +1104,7 @@ func (x *Profile) String() string {
 func (*Profile) ProtoMessage() {}
 
 func (x *Profile) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[12]
+	mi := &file_provider_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1037,7 +1117,7 @@ func (x *Profile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Profile.ProtoReflect.Descriptor instead.
 func (*Profile) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{12}
+	return file_provider_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Profile) GetId() string {
@@ -1095,7 +1175,7 @@ type ProfileServer struct {
 
 func (x *ProfileServer) Reset() {
 	*x = ProfileServer{}
-	mi := &file_provider_proto_msgTypes[13]
+	mi := &file_provider_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1107,7 +1187,7 @@ func (x *ProfileServer) String() string {
 func (*ProfileServer) ProtoMessage() {}
 
 func (x *ProfileServer) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[13]
+	mi := &file_provider_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1120,7 +1200,7 @@ func (x *ProfileServer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProfileServer.ProtoReflect.Descriptor instead.
 func (*ProfileServer) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{13}
+	return file_provider_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ProfileServer) GetName() string {
@@ -1184,7 +1264,7 @@ type Container struct {
 
 func (x *Container) Reset() {
 	*x = Container{}
-	mi := &file_provider_proto_msgTypes[14]
+	mi := &file_provider_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1196,7 +1276,7 @@ func (x *Container) String() string {
 func (*Container) ProtoMessage() {}
 
 func (x *Container) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[14]
+	mi := &file_provider_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1209,7 +1289,7 @@ func (x *Container) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Container.ProtoReflect.Descriptor instead.
 func (*Container) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{14}
+	return file_provider_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Container) GetImage() string {
@@ -1238,7 +1318,7 @@ type Setting struct {
 
 func (x *Setting) Reset() {
 	*x = Setting{}
-	mi := &file_provider_proto_msgTypes[15]
+	mi := &file_provider_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1250,7 +1330,7 @@ func (x *Setting) String() string {
 func (*Setting) ProtoMessage() {}
 
 func (x *Setting) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[15]
+	mi := &file_provider_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1263,7 +1343,7 @@ func (x *Setting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Setting.ProtoReflect.Descriptor instead.
 func (*Setting) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{15}
+	return file_provider_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Setting) GetName() string {
@@ -1291,7 +1371,7 @@ type Sandbox struct {
 
 func (x *Sandbox) Reset() {
 	*x = Sandbox{}
-	mi := &file_provider_proto_msgTypes[16]
+	mi := &file_provider_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1303,7 +1383,7 @@ func (x *Sandbox) String() string {
 func (*Sandbox) ProtoMessage() {}
 
 func (x *Sandbox) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[16]
+	mi := &file_provider_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1316,7 +1396,7 @@ func (x *Sandbox) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sandbox.ProtoReflect.Descriptor instead.
 func (*Sandbox) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{16}
+	return file_provider_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Sandbox) GetReadWrite() []*Text {
@@ -1347,7 +1427,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_provider_proto_msgTypes[17]
+	mi := &file_provider_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1359,7 +1439,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[17]
+	mi := &file_provider_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1372,7 +1452,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{17}
+	return file_provider_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Problem) GetAttribute() string {
@@ -1450,7 +1530,7 @@ const file_provider_proto_rawDesc = "" +
 	"\t_fallback\"e\n" +
 	"\x06Result\x12*\n" +
 	"\x06launch\x18\x01 \x01(\v2\x12.mcpform.v1.LaunchR\x06launch\x12/\n" +
-	"\bproblems\x18\x02 \x03(\v2\x13.mcpform.v1.ProblemR\bproblems\"\xeb\x05\n" +
+	"\bproblems\x18\x02 \x03(\v2\x13.mcpform.v1.ProblemR\bproblems\"\x94\x06\n" +
 	"\x06Launch\x123\n" +
 	"\ttransport\x18\x01 \x01(\x0e2\x15.mcpform.v1.TransportR\ttransport\x12*\n" +
 	"\acommand\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\acommand\x12$\n" +
@@ -1465,14 +1545,20 @@ const file_provider_proto_rawDesc = "" +
 	" \x01(\x04R\x06memory\x123\n" +
 	"\tcontainer\x18\v \x01(\v2\x15.mcpform.v1.ContainerR\tcontainer\x12,\n" +
 	"\aservice\x18\f \x01(\v2\x12.mcpform.v1.LaunchR\aservice\x12-\n" +
-	"\aprofile\x18\r \x01(\v2\x13.mcpform.v1.ProfileR\aprofile\x1aH\n" +
+	"\aprofile\x18\r \x01(\v2\x13.mcpform.v1.ProfileR\aprofile\x12'\n" +
+	"\x05oauth\x18\x0e \x01(\v2\x11.mcpform.v1.OAuthR\x05oauth\x1aH\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
 	"\x05value\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x05value:\x028\x01\x1aL\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
 	"\x05value\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\x05value:\x028\x01B\x0f\n" +
-	"\r_max_restarts\"\x86\x02\n" +
+	"\r_max_restarts\"\xbc\x01\n" +
+	"\x05OAuth\x12-\n" +
+	"\tclient_id\x18\x01 \x01(\v2\x10.mcpform.v1.TextR\bclientId\x125\n" +
+	"\rclient_secret\x18\x02 \x01(\v2\x10.mcpform.v1.TextR\fclientSecret\x12(\n" +
+	"\x06scopes\x18\x03 \x03(\v2\x10.mcpform.v1.TextR\x06scopes\x12#\n" +
+	"\rcallback_port\x18\x04 \x01(\rR\fcallbackPort\"\x86\x02\n" +
 	"\aProfile\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\acatalog\x18\x02 \x01(\tR\acatalog\x123\n" +
@@ -1541,7 +1627,7 @@ func file_provider_proto_rawDescGZIP() []byte {
 }
 
 var file_provider_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_provider_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_provider_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_provider_proto_goTypes = []any{
 	(Type)(0),                // 0: mcpform.v1.Type
 	(Kind)(0),                // 1: mcpform.v1.Kind
@@ -1558,16 +1644,17 @@ var file_provider_proto_goTypes = []any{
 	(*Segment)(nil),          // 12: mcpform.v1.Segment
 	(*Result)(nil),           // 13: mcpform.v1.Result
 	(*Launch)(nil),           // 14: mcpform.v1.Launch
-	(*Profile)(nil),          // 15: mcpform.v1.Profile
-	(*ProfileServer)(nil),    // 16: mcpform.v1.ProfileServer
-	(*Container)(nil),        // 17: mcpform.v1.Container
-	(*Setting)(nil),          // 18: mcpform.v1.Setting
-	(*Sandbox)(nil),          // 19: mcpform.v1.Sandbox
-	(*Problem)(nil),          // 20: mcpform.v1.Problem
-	nil,                      // 21: mcpform.v1.Value.MapEntry
-	nil,                      // 22: mcpform.v1.Launch.EnvEntry
-	nil,                      // 23: mcpform.v1.Launch.HeadersEntry
-	nil,                      // 24: mcpform.v1.Profile.SecretsEntry
+	(*OAuth)(nil),            // 15: mcpform.v1.OAuth
+	(*Profile)(nil),          // 16: mcpform.v1.Profile
+	(*ProfileServer)(nil),    // 17: mcpform.v1.ProfileServer
+	(*Container)(nil),        // 18: mcpform.v1.Container
+	(*Setting)(nil),          // 19: mcpform.v1.Setting
+	(*Sandbox)(nil),          // 20: mcpform.v1.Sandbox
+	(*Problem)(nil),          // 21: mcpform.v1.Problem
+	nil,                      // 22: mcpform.v1.Value.MapEntry
+	nil,                      // 23: mcpform.v1.Launch.EnvEntry
+	nil,                      // 24: mcpform.v1.Launch.HeadersEntry
+	nil,                      // 25: mcpform.v1.Profile.SecretsEntry
 }
 var file_provider_proto_depIdxs = []int32{
 	7,  // 0: mcpform.v1.DescribeResponse.providers:type_name -> mcpform.v1.Provider
@@ -1579,44 +1666,48 @@ var file_provider_proto_depIdxs = []int32{
 	10, // 6: mcpform.v1.Server.values:type_name -> mcpform.v1.Value
 	11, // 7: mcpform.v1.Value.text:type_name -> mcpform.v1.Text
 	11, // 8: mcpform.v1.Value.list:type_name -> mcpform.v1.Text
-	21, // 9: mcpform.v1.Value.map:type_name -> mcpform.v1.Value.MapEntry
+	22, // 9: mcpform.v1.Value.map:type_name -> mcpform.v1.Value.MapEntry
 	10, // 10: mcpform.v1.Value.block:type_name -> mcpform.v1.Value
 	0,  // 11: mcpform.v1.Value.type:type_name -> mcpform.v1.Type
 	12, // 12: mcpform.v1.Text.segments:type_name -> mcpform.v1.Segment
 	1,  // 13: mcpform.v1.Segment.kind:type_name -> mcpform.v1.Kind
 	14, // 14: mcpform.v1.Result.launch:type_name -> mcpform.v1.Launch
-	20, // 15: mcpform.v1.Result.problems:type_name -> mcpform.v1.Problem
+	21, // 15: mcpform.v1.Result.problems:type_name -> mcpform.v1.Problem
 	2,  // 16: mcpform.v1.Launch.transport:type_name -> mcpform.v1.Transport
 	11, // 17: mcpform.v1.Launch.command:type_name -> mcpform.v1.Text
 	11, // 18: mcpform.v1.Launch.args:type_name -> mcpform.v1.Text
-	22, // 19: mcpform.v1.Launch.env:type_name -> mcpform.v1.Launch.EnvEntry
+	23, // 19: mcpform.v1.Launch.env:type_name -> mcpform.v1.Launch.EnvEntry
 	11, // 20: mcpform.v1.Launch.cwd:type_name -> mcpform.v1.Text
 	11, // 21: mcpform.v1.Launch.url:type_name -> mcpform.v1.Text
-	23, // 22: mcpform.v1.Launch.headers:type_name -> mcpform.v1.Launch.HeadersEntry
-	19, // 23: mcpform.v1.Launch.sandbox:type_name -> mcpform.v1.Sandbox
-	17, // 24: mcpform.v1.Launch.container:type_name -> mcpform.v1.Container
+	24, // 22: mcpform.v1.Launch.headers:type_name -> mcpform.v1.Launch.HeadersEntry
+	20, // 23: mcpform.v1.Launch.sandbox:type_name -> mcpform.v1.Sandbox
+	18, // 24: mcpform.v1.Launch.container:type_name -> mcpform.v1.Container
 	14, // 25: mcpform.v1.Launch.service:type_name -> mcpform.v1.Launch
-	15, // 26: mcpform.v1.Launch.profile:type_name -> mcpform.v1.Profile
-	16, // 27: mcpform.v1.Profile.servers:type_name -> mcpform.v1.ProfileServer
-	24, // 28: mcpform.v1.Profile.secrets:type_name -> mcpform.v1.Profile.SecretsEntry
-	10, // 29: mcpform.v1.ProfileServer.config:type_name -> mcpform.v1.Value
-	18, // 30: mcpform.v1.Container.settings:type_name -> mcpform.v1.Setting
-	11, // 31: mcpform.v1.Setting.value:type_name -> mcpform.v1.Text
-	11, // 32: mcpform.v1.Sandbox.read_write:type_name -> mcpform.v1.Text
-	11, // 33: mcpform.v1.Sandbox.read_only:type_name -> mcpform.v1.Text
-	11, // 34: mcpform.v1.Value.MapEntry.value:type_name -> mcpform.v1.Text
-	11, // 35: mcpform.v1.Launch.EnvEntry.value:type_name -> mcpform.v1.Text
-	11, // 36: mcpform.v1.Launch.HeadersEntry.value:type_name -> mcpform.v1.Text
-	11, // 37: mcpform.v1.Profile.SecretsEntry.value:type_name -> mcpform.v1.Text
-	3,  // 38: mcpform.v1.Plugin.Describe:input_type -> mcpform.v1.DescribeRequest
-	5,  // 39: mcpform.v1.Plugin.Render:input_type -> mcpform.v1.RenderRequest
-	4,  // 40: mcpform.v1.Plugin.Describe:output_type -> mcpform.v1.DescribeResponse
-	6,  // 41: mcpform.v1.Plugin.Render:output_type -> mcpform.v1.RenderResponse
-	40, // [40:42] is the sub-list for method output_type
-	38, // [38:40] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	16, // 26: mcpform.v1.Launch.profile:type_name -> mcpform.v1.Profile
+	15, // 27: mcpform.v1.Launch.oauth:type_name -> mcpform.v1.OAuth
+	11, // 28: mcpform.v1.OAuth.client_id:type_name -> mcpform.v1.Text
+	11, // 29: mcpform.v1.OAuth.client_secret:type_name -> mcpform.v1.Text
+	11, // 30: mcpform.v1.OAuth.scopes:type_name -> mcpform.v1.Text
+	17, // 31: mcpform.v1.Profile.servers:type_name -> mcpform.v1.ProfileServer
+	25, // 32: mcpform.v1.Profile.secrets:type_name -> mcpform.v1.Profile.SecretsEntry
+	10, // 33: mcpform.v1.ProfileServer.config:type_name -> mcpform.v1.Value
+	19, // 34: mcpform.v1.Container.settings:type_name -> mcpform.v1.Setting
+	11, // 35: mcpform.v1.Setting.value:type_name -> mcpform.v1.Text
+	11, // 36: mcpform.v1.Sandbox.read_write:type_name -> mcpform.v1.Text
+	11, // 37: mcpform.v1.Sandbox.read_only:type_name -> mcpform.v1.Text
+	11, // 38: mcpform.v1.Value.MapEntry.value:type_name -> mcpform.v1.Text
+	11, // 39: mcpform.v1.Launch.EnvEntry.value:type_name -> mcpform.v1.Text
+	11, // 40: mcpform.v1.Launch.HeadersEntry.value:type_name -> mcpform.v1.Text
+	11, // 41: mcpform.v1.Profile.SecretsEntry.value:type_name -> mcpform.v1.Text
+	3,  // 42: mcpform.v1.Plugin.Describe:input_type -> mcpform.v1.DescribeRequest
+	5,  // 43: mcpform.v1.Plugin.Render:input_type -> mcpform.v1.RenderRequest
+	4,  // 44: mcpform.v1.Plugin.Describe:output_type -> mcpform.v1.DescribeResponse
+	6,  // 45: mcpform.v1.Plugin.Render:output_type -> mcpform.v1.RenderResponse
+	44, // [44:46] is the sub-list for method output_type
+	42, // [42:44] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_provider_proto_init() }
@@ -1632,7 +1723,7 @@ func file_provider_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_provider_proto_rawDesc), len(file_provider_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   22,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -82,6 +82,9 @@ func (x Type) Word() string {
 // Texts returns every string of the launch, in a fixed order. Those that are unset are nil.
 func (x *Launch) Texts() []*Text {
 	texts := slices.Concat([]*Text{x.GetCommand(), x.GetCwd(), x.GetUrl()}, x.GetArgs(), x.GetSandbox().GetReadWrite(), x.GetSandbox().GetReadOnly())
+	if o := x.GetOauth(); o != nil {
+		texts = append(append(texts, o.ClientId, o.ClientSecret), o.Scopes...)
+	}
 	for _, setting := range x.GetContainer().GetSettings() {
 		texts = append(texts, setting.Value)
 	}

@@ -17,6 +17,7 @@ import (
 func (a *app) trafficCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.proxyCommand(),
+		a.loginCommand(), a.logoutCommand(),
 		a.trafficCommand(),
 	}
 }

@@ -96,6 +96,7 @@ func vscode(claude, copilot *Client) *Client {
 				// It falls back to SSE by itself, and rewrites "sse" as "http".
 				Types: types{stdio: "stdio", http: "http", sse: "sse"}, Synonyms: map[string]string{"sse": "http"}, Untyped: "http", Cwd: "cwd", lax: true,
 				Spelling: Spelling{Open: "${env:", Home: "${userHome}", Project: "${workspaceFolder}", Mangles: []string{"${"}},
+				oauth:    oauthFields{table: "oauth", id: "clientId"},
 			}),
 		}, ".vscode/mcp.json"),
 	}
@@ -146,6 +147,7 @@ func zed() *Client {
 		Shape: usual(Shape{
 			Types: types{stdio: "", http: ""}, Timeout: "timeout", TimeoutUnit: time.Second, MaxTimeout: 600 * time.Second, Off: enabled,
 			Defaults: document.Object{{Key: "source", Value: "custom"}, {Key: "remote", Value: false}},
+			oauth:    oauthFields{table: "oauth", id: "client_id"},
 			builtin:  func(entry document.Object) bool { return !entry.Has("command") && !entry.Has("url") }, // An extension's.
 			required: func(_ string, remote bool) document.Object {
 				if remote {

@@ -43,6 +43,7 @@ var claudeShape = &Shape{
 	Spelling: Spelling{Open: "${", Defaults: true, Blanked: claudeBlanked},
 	Reserved: []string{"workspace", "claude-in-chrome", "computer-use", "Claude Preview", "Claude_Preview", "Claude Browser", "Claude_Browser", "__proto__"},
 	invalid:  claudeInvalid,
+	oauth:    oauthFields{table: "oauth", id: "clientId", scopes: "scopes", port: "callbackPort"},
 	// It also speaks WebSocket, which mcpform has no provider for.
 	builtin: func(entry document.Object) bool { return entry.Get("type") == "ws" },
 }

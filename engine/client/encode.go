@@ -60,6 +60,7 @@ func (s *Shape) Encode(server Server) Entry {
 	if e.remote {
 		e.set(s.URL, e.text("url", "", s.URL, l.Url))
 		e.texts("headers", s.Headers, l.Headers)
+		e.oauth(server.Launch.Oauth)
 	} else {
 		e.command(l)
 		e.texts("env", s.Env, l.Env)

@@ -94,7 +94,7 @@ func (s *Shape) Fold(server Server) Server {
 		l.Container = nil
 	}
 	if l.Transport == stdio {
-		l.Url, l.Headers = nil, nil
+		l.Url, l.Headers, l.Oauth = nil, nil, nil
 	} else {
 		l.Command, l.Args, l.Env = nil, nil, nil
 	}

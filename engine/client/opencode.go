@@ -13,6 +13,7 @@ func opencode() *Client {
 		},
 		Merged: true, Syntax: document.JSONC, Table: []string{"mcp"}, Broken: "OpenCode does not start with it either.",
 		Shape: &Shape{
+			oauth: oauthFields{table: "oauth", id: "clientId", scopes: "scope", port: "callbackPort"},
 			// One entry serves both remote transports: it falls back to SSE.
 			Types: types{stdio: "local", http: "remote", sse: "remote"}, Command: "command", Env: "environment", Cwd: "cwd", URL: "url", Headers: "headers",
 			Timeout: "timeout", TimeoutUnit: time.Millisecond, Off: enabled, Merges: true,

@@ -50,6 +50,8 @@ type Shape struct {
 	// Inlines says that the client is known to write the values of references into its file.
 	Inlines bool
 
+	// oauth names the fields of a registered OAuth client.
+	oauth oauthFields
 	// lax says that the types of values in env are not known to matter.
 	lax bool
 	// required gives the fields that have to be written even though they say nothing.

@@ -23,7 +23,7 @@ import (
 // An entry has the lowest format that can hold it, so that teammates upgrade only when they have to.
 const (
 	firstFormat = 1
-	// format 2 adds containers, pinned tools and recording.
+	// format 2 adds logins, containers, pinned tools and recording.
 	format = 2
 )
 
@@ -141,13 +141,14 @@ func (s *Spec) Encode() (args []*schema.Text, env map[string]*schema.Text) {
 		add("", l.Args...)
 	default:
 		plain(l.Transport == schema.Transport_SSE, "--transport=", "sse")
+		encodeOAuth(l.Oauth, add)
 		add("--url=", l.Url)
 	}
 	return args, env
 }
 
 func (s *Spec) format() int {
-	if s.Launch.Container != nil || s.ToolPins != "" || s.Record {
+	if s.Launch.Container != nil || s.ToolPins != "" || s.Record || s.Launch.Oauth != nil {
 		return 2
 	}
 	return firstFormat
@@ -184,6 +185,7 @@ func Parse(args []string, lookup func(string) (string, bool)) (*Spec, error) {
 	sandbox, noTools := flags.Bool("sandbox", false, ""), flags.Bool("no-tools", false, "")
 	record := flags.Bool("record", false, "")
 	restarts, memory, timeout := flags.Uint32("max-restarts", 0, ""), flags.Uint64("memory", 0, ""), flags.Duration("timeout", 0, "")
+	oauth := flags.Bool("oauth", false, "")
 	if err := flags.Parse(args); err != nil {
 		return nil, diag.New("the entry's arguments cannot be read: "+err.Error(), "mcpform apply writes them. To change the server, change its HCL.")
 	}
@@ -198,6 +200,9 @@ func Parse(args []string, lookup func(string) (string, bool)) (*Spec, error) {
 	}
 	if s.ToolPins = p.one("tool-pins").Fill(""); s.ToolPins == "" && flags.Changed("tool-pins") {
 		return nil, diag.New("the entry has an empty --tool-pins", "Run mcpform apply to mend it.")
+	}
+	if *oauth {
+		l.Oauth = p.oauth()
 	}
 	if *noTools {
 		s.Tools = []string{}
@@ -234,6 +239,9 @@ func Parse(args []string, lookup func(string) (string, bool)) (*Spec, error) {
 func takesText(flag string) bool {
 	if setting, ok := strings.CutPrefix(flag, settingFlag); ok {
 		return slices.ContainsFunc(schema.SettingKinds, func(kind schema.SettingKind) bool { return kind.Flag == setting })
+	}
+	if setting, ok := strings.CutPrefix(flag, "oauth-"); ok {
+		return slices.Contains([]string{"client", "secret", "scope", "port"}, setting)
 	}
 	return slices.Contains([]string{"format", "name", "scope", "config", "cwd", "url", "transport", "allow-path", "read-path", "tool", "tool-pins", "hide", "env", "header", "image"}, flag)
 }
@@ -291,7 +299,11 @@ func (s *Spec) Secrets() []string { return s.Launch.Names(schema.Kind_SECRET) }
 // Needs lists the variables of the client's environment that the server and the launcher read.
 func (s *Spec) Needs() []string {
 	names := append(s.Launch.Names(schema.Kind_ENV), "XDG_STATE_HOME")
-	for _, reference := range s.Secrets() {
+	references := s.Secrets()
+	if s.Launch.Oauth != nil {
+		references = append(references, "login") // It is in the store.
+	}
+	for _, reference := range references {
 		source, _ := Source(reference)
 		names = append(names, map[string][]string{
 			"store": {"MCPFORM_SECRET_KEY", "MCPFORM_KEYRING", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"},

@@ -41,6 +41,10 @@ type Launch struct {
 	Docker *container.Docker
 	// Pinned is what the server is held to, if the spec says so.
 	Pinned *toolpin.Set
+	// Accepted, if set, is asked before the server gets a login.
+	Accepted func() error
+	// Unnamed says that the user knows the server only by its URL.
+	Unnamed bool
 	// Tap, unless it is nil, is the last that Serve puts in front of the server.
 	Tap func(server mcp.Transport) mcp.Transport
 
@@ -96,11 +100,9 @@ func (l *Launch) Serve(ctx context.Context, client mcp.Transport) error {
 func (l *Launch) direct(ctx context.Context) (mcp.Dial, error) {
 	r, spec := &resolver{Launch: l, ctx: ctx}, l.Launch
 	if spec.Transport != schema.Transport_STDIO {
-		options := remote.Options{URL: r.text("", spec.Url), Headers: map[string]string{}, SSE: spec.Transport == schema.Transport_SSE, Log: l.Log.Printf}
+		server := r.server()
+		options := remote.Options{URL: server.URL, Headers: server.Headers, SSE: server.SSE, Login: l.Logins().Source(server, l.Accepted), Log: l.Log.Printf}
 		l.URL = options.URL
-		for name, text := range spec.Headers {
-			options.Headers[name] = r.text(name, text)
-		}
 		return func() (mcp.Transport, error) { return remote.Dial(options) }, r.problems.Err()
 	}
 	if spec.Container != nil {

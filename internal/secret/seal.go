@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/mcpform/mcpform/engine/diag"
@@ -45,6 +46,8 @@ type contents struct {
 	file    *disk.File
 	origin  origin
 	entries []entry
+	// logins are apart in memory, so that no way to a secret leads to one.
+	logins []entry
 }
 
 // load reads and decrypts the store. A missing one is empty, and needs no key.
@@ -75,6 +78,8 @@ func (s *Store) load() (*contents, error) {
 	if err != nil || json.Unmarshal(plain, &c.entries) != nil {
 		return nil, s.damaged()
 	}
+	c.logins = slices.DeleteFunc(slices.Clone(c.entries), func(e entry) bool { return !e.isLogin() })
+	c.entries = slices.DeleteFunc(c.entries, entry.isLogin)
 	return c, nil
 }
 
@@ -92,7 +97,7 @@ func (s *Store) save(c *contents) (err error) {
 	if err != nil {
 		return err
 	}
-	plain, err := json.Marshal(c.entries)
+	plain, err := json.Marshal(slices.Concat(c.entries, c.logins))
 	if err != nil {
 		return err
 	}

@@ -59,6 +59,7 @@ func (e *Endpoint) launch() (*launch.Launch, error) {
 		name, value, _ := strings.Cut(pair, "=")
 		return e.launched && lacks(name, value) && slices.Contains(needs, name)
 	}))
+	l.Unnamed = e.listings == nil
 	if l.Plain = !e.launched; l.Plain && !w.engine.Global {
 		l.Secrets.Project, err = w.engine.Dir, nil
 	}
@@ -75,14 +76,22 @@ func (e *Endpoint) Open(ctx context.Context) (mcp.Dial, *logfile.Log, error) {
 	return dial, l.Log, err
 }
 
-// open returns a launch with a log, even with an error.
-func (e *Endpoint) open(ctx context.Context) (l *launch.Launch, dial mcp.Dial, err error) {
-	if l = (&launch.Launch{Log: logfile.Discard()}); e.spec == nil {
-		return l, nil, fmt.Errorf("server %q is not valid: %s", e.Name, e.Reason)
+// reachable says why mcpform cannot reach the server as its client would.
+func (e *Endpoint) reachable() error {
+	if e.spec == nil {
+		return fmt.Errorf("server %q is not valid: %s", e.Name, e.Reason)
 	}
 	if e.beyond != "" {
-		return l, nil, diag.New(fmt.Sprintf("its entry has %s, which only its client can fill in", e.beyond),
+		return diag.New(fmt.Sprintf("its entry has %s, which only its client can fill in", e.beyond),
 			"It may well work there. To try it here, declare those values with secret() or env().")
+	}
+	return nil
+}
+
+// open returns a launch with a log, even with an error.
+func (e *Endpoint) open(ctx context.Context) (l *launch.Launch, dial mcp.Dial, err error) {
+	if err := e.reachable(); err != nil {
+		return &launch.Launch{Log: logfile.Discard()}, nil, err
 	}
 	l, err = e.launch()
 	if l.Log = e.workspace.openLog(e.spec); err == nil {
@@ -177,6 +186,7 @@ func (e *Endpoint) read(l *engine.Listing) (err error) {
 		e.Transport = e.spec.Launch.Transport.Word()
 		return nil
 	}
+	server.Launch.Oauth = shape.OAuth(entry)
 	if cwd, ok := entry.Get(shape.Cwd).(string); ok && shape.Cwd != "" {
 		server.Launch.Cwd = shape.Spelling.Parse(cwd, "cwd", true)
 	}

@@ -220,6 +220,7 @@ func explainFailure(err error, mask func(string) string) *visitFailure {
 	failed := &visitFailure{state: HealthError, reason: mask(strings.Join(reasons, "; ")), advice: mask(strings.TrimSpace(strings.Join(slices.Compact(advice), "\n")))}
 	if probe.Code(err) == mcp.CodeNeedsLogin {
 		failed.state = HealthNeedsLogin
+		failed.reason, failed.advice, _ = strings.Cut(failed.reason, ". ") // A JSON-RPC error has one text for both.
 	}
 	return failed
 }

@@ -42,6 +42,8 @@ func Run(ctx context.Context, options Options, args []string, client mcp.Transpo
 	defer func() { _ = l.Log.Close() }()
 	if err == nil && len(spec.Secrets()) > 0 {
 		err = w.engine.CheckAccepted(spec)
+	} else {
+		l.Accepted = func() error { return w.engine.CheckAccepted(spec) }
 	}
 	if spec.Record {
 		defer w.recordLaunch(l)()

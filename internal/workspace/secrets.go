@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/launcher"
+	"github.com/mcpform/mcpform/internal/login"
 	"github.com/mcpform/mcpform/internal/secret"
 	"github.com/mcpform/mcpform/schema"
 )
@@ -16,7 +17,7 @@ import (
 type Secret struct {
 	Name string `json:"name"`
 	Type string `json:"type,omitempty"`
-	// Source is "repository", "global", "missing", or the scheme of a reference that is not to the store.
+	// Source is "repository", "global", "missing", "login", or the scheme of a reference that is not to the store.
 	Source  string    `json:"source"`
 	Updated time.Time `json:"updated,omitzero"`
 	// Servers lists those that use it here, and Clients those that start them.
@@ -96,7 +97,8 @@ func sortedSet(names []string) []string {
 
 // Secrets lists this repository's secrets, the global ones, and those that servers use and the store lacks.
 func (w *Workspace) Secrets() ([]*Secret, error) {
-	items, err := w.store().List()
+	store := w.store()
+	items, err := store.List()
 	if err = cmp.Or(w.requireHome(), err); err != nil {
 		return nil, err
 	}
@@ -116,7 +118,11 @@ func (w *Workspace) Secrets() ([]*Secret, error) {
 		list = append(list, s)
 	}
 	slices.SortStableFunc(list, func(a, b *Secret) int { return cmp.Compare(a.Name, b.Name) })
-	return list, nil
+	logins, err := login.Open(w.engine.State, store).List()
+	for _, l := range logins {
+		list = append(list, &Secret{Name: l.Shown, Type: "token", Source: "login", Updated: l.Updated, Servers: append([]string{}, l.Servers...), Clients: []string{}})
+	}
+	return list, err
 }
 
 // CheckSecretName refuses a name that the store cannot hold, before the user is asked for a value.

@@ -25,6 +25,7 @@ func (Provider) Describe() *schema.Provider {
 			{Name: "url", Required: true, Description: "The endpoint, starting with http:// or https://."},
 			{Name: "transport", Choices: []string{"http", "sse"}, Description: "Streamable HTTP (the default), or the older SSE."},
 			{Name: "headers", Type: schema.Type_MAP, Description: "Headers to send with every request."},
+			oauthBlock(),
 		},
 	}
 }
@@ -39,7 +40,7 @@ func (Provider) Render(s *schema.Server) (*schema.Launch, []*schema.Problem) {
 	if problem := checkURL(launch.Url); problem != nil {
 		problems = append(problems, problem)
 	}
-	return launch, problems
+	return launch, append(problems, addOAuth(s, launch)...)
 }
 
 func checkURL(text *schema.Text) *schema.Problem {

@@ -15,7 +15,7 @@ func (e redirectError) Error() string { return string(e) }
 // checkRedirect follows only redirects that keep the origin and the method.
 func checkRedirect(next *http.Request, via []*http.Request) error {
 	switch first := via[0]; {
-	case !sameOrigin(next.URL, first.URL):
+	case !SameOrigin(next.URL, first.URL):
 		return redirectError("the server redirects to another origin, which is refused so that no header goes there; if you trust it, declare that URL instead")
 	case next.Method != first.Method:
 		return redirectError("the server redirects in a way that drops the request (" + status(next.Response) + "); declare the URL that it redirects to")
@@ -25,8 +25,8 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// sameOrigin reports whether two URLs have the same scheme, host and port.
-func sameOrigin(a, b *url.URL) bool {
+// SameOrigin reports whether two URLs have the same scheme, host and port.
+func SameOrigin(a, b *url.URL) bool {
 	usual := "80"
 	if a.Scheme == "https" {
 		usual = "443"

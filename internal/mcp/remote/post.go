@@ -88,7 +88,7 @@ func (t *transport) post(s *session, x *exchange) (problem json.RawMessage, unkn
 	} else if x.Method == methodInitialize && !t.sse && modernRevision(x.Params) != "" {
 		t.tools.Set(request.Header, modernRevision(x.Params), x.Message) // The server is to refuse the method, not the headers.
 	}
-	response, err := t.client.Do(request)
+	response, err := t.do(request)
 	if err != nil {
 		return t.unreachable(err), false
 	}

@@ -67,8 +67,10 @@ func notMCP(response *http.Response) json.RawMessage {
 // refused is the error for a status that is no success.
 func (t *transport) refused(response *http.Response, body []byte, method string) json.RawMessage {
 	if response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden && response.Header["Www-Authenticate"] != nil {
-		return failure(mcp.CodeNeedsLogin, "the server refused the credentials or wants a login ("+status(response)+
-			"); check its headers. A server that relies on its client's OAuth login cannot be reached through mcpform, which has no login of its own")
+		if t.login != nil {
+			return failure(mcp.CodeNeedsLogin, t.login.Refused(response, status(response)))
+		}
+		return failure(mcp.CodeNeedsLogin, "the server refused the credentials or wants a login ("+status(response)+"). Check its headers.")
 	}
 	own := t.serverError(mcp.Field(body, "error"))
 	code := codeOf(own)
@@ -100,6 +102,7 @@ func (t *transport) serverError(problem json.RawMessage) json.RawMessage {
 func (t *transport) unreachable(err error) json.RawMessage {
 	var (
 		redirect    redirectError
+		login       *LoginError
 		certificate *tls.CertificateVerificationError
 		record      tls.RecordHeaderError
 		operation   *net.OpError
@@ -107,6 +110,8 @@ func (t *transport) unreachable(err error) json.RawMessage {
 	)
 	cause := "the HTTP exchange failed"
 	switch {
+	case errors.As(err, &login):
+		return failure(login.Code, login.Message)
 	case errors.As(err, &redirect):
 		return failure(mcp.CodeUnavailable, string(redirect))
 	case errors.As(err, &certificate):

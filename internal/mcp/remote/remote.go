@@ -35,6 +35,8 @@ type Options struct {
 	Headers map[string]string
 	// SSE chooses the older HTTP+SSE transport.
 	SSE bool
+	// Login, if set, gives the requests a bearer token.
+	Login Login
 	// Log, if set, is told what no answer can carry. Several goroutines may call it at once.
 	Log func(format string, args ...any)
 }
@@ -47,6 +49,7 @@ type transport struct {
 	log     func(format string, args ...any)
 	client  *http.Client
 	secrets []string
+	login   Login
 	tools   mirror.Tools
 
 	ctx     context.Context
@@ -88,7 +91,7 @@ func Dial(options Options) (mcp.Transport, error) {
 	through := make(chan struct{})
 	close(through)
 	t := &transport{
-		url: address, headers: headers, sse: options.SSE, log: options.Log,
+		url: address, headers: headers, sse: options.SSE, log: options.Log, login: options.Login,
 		secrets:   secretsOf(address, options.Headers),
 		frames:    make(chan []byte, 8),
 		pending:   map[string]*exchange{},
@@ -116,6 +119,9 @@ func (t *transport) Read() ([]byte, error) {
 
 // emit hands a frame to Read.
 func (t *transport) emit(frame []byte) {
+	if t.login != nil {
+		frame = t.login.Mask(frame)
+	}
 	select {
 	case t.frames <- frame:
 	case <-t.ctx.Done():
@@ -179,6 +185,9 @@ func (t *transport) Close() error {
 		t.mu.Unlock()
 		t.end(ctx, s)
 		t.client.CloseIdleConnections()
+		if t.login != nil {
+			t.login.Settle()
+		}
 	})
 	return nil
 }

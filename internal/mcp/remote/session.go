@@ -167,7 +167,7 @@ func (t *transport) end(ctx context.Context, s *session) {
 	}
 	s.cancel()
 	if request := t.request(ctx, http.MethodDelete, s, nil); request.Header.Get(headerSession) != "" {
-		if response, err := t.client.Do(request); err == nil {
+		if response, err := t.do(request); err == nil {
 			_ = response.Body.Close()
 		}
 	}

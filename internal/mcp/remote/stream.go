@@ -71,7 +71,7 @@ func (t *transport) get(ctx context.Context, s *session, lastID string, read fun
 	if lastID != "" {
 		request.Header.Set("Last-Event-ID", lastID)
 	}
-	response, err := t.client.Do(request)
+	response, err := t.do(request)
 	if err != nil {
 		return false, t.unreachable(err), false
 	}
@@ -162,7 +162,7 @@ func (t *transport) readStream(s *session, body io.Reader, ready chan<- json.Raw
 		return
 	}
 	endpoint, err := t.url.Parse(string(e.data))
-	if err != nil || !sameOrigin(endpoint, t.url) {
+	if err != nil || !SameOrigin(endpoint, t.url) {
 		ready <- failure(mcp.CodeUnavailable, "the server named an endpoint on another origin, which is refused so that no header goes there")
 		return
 	}
