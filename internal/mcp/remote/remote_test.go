@@ -157,7 +157,7 @@ func TestEveryRequestIsAnswered(t *testing.T) {
 		"early end":    {"a", reply(200, "text/event-stream", "data: {"), down, "ended before"},
 		"no resuming":  {"a", reply(200, "text/event-stream", "id: 1\nretry: 1\n\n"), down, "ended before"},
 		"hang up":      {"a", func(http.ResponseWriter, *http.Request, mcp.Message) { panic(http.ErrAbortHandler) }, down, "cannot reach"},
-		"login":        {methodDiscover, reply(401, media, own(-5, "mine")), mcp.CodeNeedsLogin, "OAuth"},
+		"login":        {methodDiscover, reply(401, media, own(-5, "mine")), mcp.CodeNeedsLogin, "Check its headers"},
 		"forbidden":    {"a", reply(403, media, ""), down, "HTTP 403"},
 		"challenge": {"a", func(w http.ResponseWriter, _ *http.Request, _ mcp.Message) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
