@@ -33,9 +33,13 @@ func (a *app) proxyCommand() *cobra.Command {
 	}
 	target, clients := a.target(command), a.clientSide(command)
 	var r workspace.Proxying
+	rule := interception(command)
 	noRecord := command.Flags().Bool("no-record", false, "make no recording")
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) (err error) {
 		if r.Target, err = target(args, true); err != nil {
+			return err
+		}
+		if r.Intercept, err = rule(); err != nil {
 			return err
 		}
 		if err := clients.bind(); err != nil {

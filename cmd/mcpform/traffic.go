@@ -10,6 +10,8 @@ func (a *app) trafficCommand() *cobra.Command {
 	}
 	for _, sub := range []*cobra.Command{
 		a.trafficListCommand(), a.trafficShowCommand(), a.trafficExportCommand(), a.trafficImportCommand(), a.trafficRemoveCommand(),
+		a.trafficWatchCommand(), a.trafficModeCommand(true), a.trafficModeCommand(false),
+		a.trafficHeldCommand(), a.trafficForwardCommand(), a.trafficModifyCommand(), a.trafficDropCommand(),
 	} {
 		command.AddCommand(sub)
 	}

@@ -60,9 +60,12 @@ type Observer interface {
 
 // Holder can stop frames on their way.
 type Holder interface {
-	// Hold reports whether it keeps a frame. It then calls release at most once, with the frame to pass on, or with nil to drop it.
+	// Hold reports whether it keeps a frame. It then calls release at most once, with the frame to pass on, with nil to drop it, or with Withdraw().
 	Hold(e Event, release func(frame []byte)) bool
 }
+
+// Withdraw returns what a Holder releases for a frame that nobody waits for any more: it is dropped, with no answer.
+func Withdraw() []byte { return []byte{} }
 
 // Tap is the steps that all connections of one run go through.
 type Tap struct {
@@ -170,7 +173,7 @@ func (c *connection) pass(e Event) error {
 
 // release ends a hold. A side that is gone by then shows in its own reads.
 func (c *connection) release(e Event, frame []byte) {
-	if frame != nil {
+	if len(frame) > 0 {
 		if !bytes.Equal(frame, e.Frame) {
 			e.Frame, e.Original = frame, e.Frame
 		}
@@ -178,7 +181,9 @@ func (c *connection) release(e Event, frame []byte) {
 		return
 	}
 	e.Dropped = true
-	c.observe(e)
+	if c.observe(e); frame != nil {
+		return
+	}
 	// Whoever waits for an answer gets one.
 	for _, m := range mcp.Messages(e.Frame) {
 		if m.IsRequest() {

@@ -7,6 +7,7 @@ import (
 	"github.com/mcpform/mcpform/internal/launch"
 	"github.com/mcpform/mcpform/internal/mcp"
 	"github.com/mcpform/mcpform/internal/traffic"
+	"github.com/mcpform/mcpform/internal/traffic/control"
 )
 
 // Proxying says what a proxy does besides passing frames on.
@@ -14,6 +15,8 @@ type Proxying struct {
 	Target
 	// Record has the traffic recorded.
 	Record bool
+	// Intercept says what is held from the start. It is nil for passthrough.
+	Intercept *control.Rule
 }
 
 // Proxy is a server behind a tap, for one client or many.
@@ -37,6 +40,10 @@ func (w *Workspace) OpenProxy(ctx context.Context, r Proxying) (p *Proxy, err er
 	if p.closers = append(p.closers, func() { _ = p.launch.Log.Close() }); err != nil {
 		p.Close()
 		return nil, p.Masked(err)
+	}
+	if err := p.intercept(r.Intercept); err != nil {
+		p.Close()
+		return nil, err
 	}
 	if r.Record {
 		p.record(r.Name != "")

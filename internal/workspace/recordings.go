@@ -9,6 +9,7 @@ import (
 	"github.com/mcpform/mcpform/internal/launch"
 	"github.com/mcpform/mcpform/internal/mcp"
 	"github.com/mcpform/mcpform/internal/traffic"
+	"github.com/mcpform/mcpform/internal/traffic/control"
 	"github.com/mcpform/mcpform/schema"
 )
 
@@ -62,12 +63,16 @@ func (p *Proxy) record(named bool) {
 // recordLaunch has a launcher record what it serves, until end is called.
 func (w *Workspace) recordLaunch(l *launch.Launch) (end func()) {
 	var recorder *traffic.Recorder
+	var endControl func()
 	l.Tap = func(server mcp.Transport) mcp.Transport {
 		recorder = w.startRecording(l, true)
-		return (&traffic.Tap{Observers: []traffic.Observer{recorder}}).Wrap(server, traffic.Stdio)
+		tap := &traffic.Tap{Observers: []traffic.Observer{recorder}}
+		endControl, _ = w.openControl(tap, l, control.Proxy{Server: l.Name, WatchOnly: true}) // Without a rule it cannot fail.
+		return tap.Wrap(server, traffic.Stdio)
 	}
 	return func() {
 		if recorder != nil {
+			endControl()
 			recorder.Close()
 		}
 	}
