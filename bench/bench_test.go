@@ -147,6 +147,22 @@ func TestWrongAnswerGetsNoTime(t *testing.T) {
 	}
 }
 
+func TestFloodsCheckEveryAnswer(t *testing.T) {
+	for answer, right := range map[string]bool{
+		`{"id":1,"result":{"content":[{"text":"hello 1"}]}}`: true,
+		`{"id":2,"result":{"content":[{"text":"hello 2"}]}}`: false,
+		`{"id":1,"result":{"content":[{"text":"hello 2"}]}}`: false,
+		`{"id":1,"error":{"code":-32603}}`:                   false,
+	} {
+		send := func([]byte, bool) ([]byte, error) { return []byte(answer), nil }
+		for _, f := range []flood{(&session{send: send}).pipeline, (&session{send: send}).fanOut} {
+			if err := f(1); (err == nil) != right {
+				t.Errorf("%s: got error %v", answer, err)
+			}
+		}
+	}
+}
+
 func TestEveryToolMustBeListed(t *testing.T) {
 	names := fixture.ToolNames()
 	if err := verifyTools(strings.Join(names, "\n")); err != nil {

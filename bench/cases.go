@@ -24,6 +24,7 @@ type benchCase struct {
 	targets  []target
 	setUp    setUp // in place of action and workload, for a row of the second table
 	docker   bool  // it needs an engine
+	exposed  bool  // a peer listens on all interfaces
 }
 
 // includes reports whether a tool takes part in the case.
@@ -38,6 +39,7 @@ func (c *benchCase) serves() bool { return c.setUp != nil }
 var (
 	quickStart  = []target{startsWithin{times: 2}}
 	smallAtRest = []target{restsUnder{bytes: 30 * megabyte}}
+	flat        = []target{staysFlat{times: 1.25}}
 )
 
 // Cases that another case's target refers to.
@@ -142,6 +144,34 @@ var cases = []*benchCase{
 		peers:   []string{mcpRemote, supergateway},
 		targets: []target{addsLess{share: 0.2, than: []string{mcpRemote, supergateway}}},
 	},
+	{
+		name:    "proxy, stdio to HTTP, added to a call",
+		setUp:   proxyCalls(toHTTP),
+		peers:   []string{mcpRemote, supergateway},
+		targets: []target{addsLess{share: 0.2, than: []string{mcpRemote, supergateway}}},
+	},
+	{
+		name:    "proxy, stdio to HTTP, 500 calls, 16 at a time",
+		setUp:   proxyFloods(toHTTP),
+		peers:   []string{mcpRemote, supergateway},
+		targets: []target{faster{times: 2, than: []string{mcpRemote, supergateway}}, holdsLess{share: 0.5}},
+	},
+	{
+		name:    "proxy, HTTP to stdio, added to a call",
+		setUp:   proxyCalls(toStdio),
+		exposed: true,
+		peers:   []string{supergateway},
+		targets: []target{addsLess{share: 0.2, than: []string{supergateway}}},
+	},
+	{
+		name:    "proxy, HTTP to stdio, 500 calls, 16 at a time",
+		setUp:   proxyFloods(toStdio),
+		exposed: true,
+		peers:   []string{supergateway},
+		targets: []target{faster{times: 2, than: []string{supergateway}}, holdsLess{share: 0.5}},
+	},
+	{name: "proxy, stdio to stdio, memory over a million messages", setUp: proxyMillion(stdioToStdio), targets: flat},
+	{name: "proxy, HTTP to stdio, memory over a million messages", setUp: proxyMillion(toStdio), targets: flat},
 	{
 		name:    "search, cached catalog of 20,000",
 		setUp:   searchCatalog,

@@ -3,6 +3,11 @@
 // clients' files. The second is about running servers, with a fixture on loopback
 // as the server; -case '^(tools|bridge|launcher)' selects it.
 // It also has the check of a monorepo, -case recursive.
+// -case '^proxy' times mcpform proxy while it records; "stdio to HTTP" names the client's side first.
+// From HTTP to stdio supergateway listens on all interfaces, so that runs only where loopback is the only one:
+//
+//	unshare --map-root-user --net sh -c 'ip link set lo up && go run ./bench -case ^proxy'
+//
 // Its Docker cases, -case '^docker', run only if DOCKER_HOST names an engine on this
 // machine. They need docker and docker-compose on PATH, and remove what they make.
 //
@@ -71,7 +76,7 @@ func run(opts *options) (err error) {
 	selected := slices.DeleteFunc(slices.Clone(cases), func(c *benchCase) bool {
 		return !opts.cases.MatchString(c.name)
 	})
-	if selected = withoutDocker(selected); len(selected) == 0 {
+	if selected = withoutExposed(withoutDocker(selected)); len(selected) == 0 {
 		return fmt.Errorf("no case matches %q", &opts.cases)
 	}
 

@@ -24,7 +24,8 @@ func (r *report) markdown() string {
 		r.table(false, "Each cell: median time, peak resident memory of the largest process, and a peer's time over mcpform's."),
 		r.table(true, "Each cell: median time, or what a tool adds to the median time without it, and a peer's figure over mcpform's.",
 			fmt.Sprintf("A run is %d calls or %d starts. The secret's key is in a file, not in a keyring.", callsPerRound, startsPerRound),
-			fmt.Sprintf("Memory is resident size after %v of rest, taken once, on Linux only. Pages that two processes share count in both.", restTime)))
+			fmt.Sprintf("Memory is resident size after %v of rest, taken once, on Linux only. Pages that two processes share count in both.", restTime),
+			"A proxy's memory is the highest resident size after a run, summed over its processes without the server. mcpform's proxy records."))
 	lines = append(lines, fmt.Sprintf("Timed runs: %d. Machine: %s/%s, %d cores.", r.runs, runtime.GOOS, runtime.GOARCH, runtime.NumCPU()))
 	if len(r.missing) > 0 {
 		lines = append(lines, "Not installed, so left out: "+strings.Join(r.missing, ", ")+".")

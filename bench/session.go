@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -97,9 +96,10 @@ func (s *session) expect(name string, arguments object, want string) error {
 	return err
 }
 
-// dial opens a session with the fixture over streamable HTTP, on a connection that stays open.
+// dial opens a session over streamable HTTP, on a connection that stays open.
 func dial(ctx context.Context, url string) (*session, error) {
 	var id string
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: inFlight}}
 	s := &session{send: func(message []byte, _ bool) ([]byte, error) {
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(message))
 		if err != nil {
@@ -107,17 +107,24 @@ func dial(ctx context.Context, url string) (*session, error) {
 		}
 		request.Header.Set("Content-Type", "application/json")
 		request.Header.Set("Accept", "application/json, text/event-stream")
+		request.Header.Set("Authorization", "Bearer "+token)
 		if id != "" {
 			request.Header.Set("Mcp-Session-Id", id)
 			request.Header.Set("Mcp-Protocol-Version", fixture.Legacy)
 		}
-		response, err := http.DefaultClient.Do(request)
+		response, err := client.Do(request)
 		if err != nil {
 			return nil, err
 		}
 		defer response.Body.Close()
-		id = cmp.Or(id, response.Header.Get("Mcp-Session-Id"))
-		return io.ReadAll(response.Body)
+		if id == "" {
+			id = response.Header.Get("Mcp-Session-Id")
+		}
+		body, err := io.ReadAll(response.Body)
+		if last := bytes.LastIndex(body, []byte("data: {")); last >= 0 && response.Header.Get("Content-Type") != "application/json" {
+			body, _, _ = bytes.Cut(body[last+len("data: "):], []byte("\n"))
+		}
+		return body, err
 	}}
 	return s, s.initialize()
 }

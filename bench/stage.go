@@ -27,6 +27,7 @@ type stage struct {
 	version   []time.Duration // of mcpform version
 	instead   []time.Duration // of another way to do the same with the tool
 	residents []resident
+	peak      int64
 	err       error // the first failure, which ends the stage
 }
 
@@ -80,7 +81,7 @@ func (s *stage) result() result {
 		return result{err: s.err}
 	}
 	direct := median(s.direct)
-	return result{median: median(s.times) - direct, direct: direct, version: median(s.version), instead: median(s.instead), residents: s.residents}
+	return result{median: median(s.times) - direct, direct: direct, version: median(s.version), instead: median(s.instead), residents: s.residents, peak: s.peak}
 }
 
 // listen starts the fixture on loopback, and returns its URL. It is a process of

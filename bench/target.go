@@ -161,3 +161,38 @@ func (r restsUnder) judge(own result, _ string, _ results) string {
 	held := own.residents[0].bytes
 	return verdict(held < r.bytes, formatSize(held))
 }
+
+// holdsLess limits mcpform's memory to a share of the least that a peer in the case holds.
+type holdsLess struct {
+	share float64
+}
+
+func (h holdsLess) goal() string { return fmt.Sprintf("memory ≤ %g× the least of theirs", h.share) }
+
+func (h holdsLess) judge(own result, caseName string, all results) string {
+	var share float64
+	for name, peer := range all[caseName] {
+		if name != mcpform && peer.peak > 0 {
+			share = max(share, float64(own.peak)/float64(peer.peak))
+		}
+	}
+	if share == 0 {
+		return notMeasured
+	}
+	return verdict(share <= h.share, fmt.Sprintf("%.2f×", share))
+}
+
+// staysFlat limits the highest memory to a multiple of the first.
+type staysFlat struct {
+	times float64
+}
+
+func (f staysFlat) goal() string { return fmt.Sprintf("≤ %g× the first", f.times) }
+
+func (f staysFlat) judge(own result, _ string, _ results) string {
+	if own.residents == nil {
+		return notMeasured
+	}
+	r := float64(own.residents[1].bytes) / float64(own.residents[0].bytes)
+	return verdict(r <= f.times, fmt.Sprintf("%.2f×", r))
+}

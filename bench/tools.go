@@ -34,10 +34,11 @@ type tool struct {
 	versionArg string               // "" if only its npm package tells the version
 	config     func(workload) files // nil if it needs none
 	apply      func(workload) calls
-	check      calls                     // in project scope
-	driftExit  int                       // check's exit code on drift
-	list       func(url string) calls    // lists an HTTP server's tools
-	bridge     func(url string) []string // serves an HTTP server on stdio
+	check      calls                               // in project scope
+	driftExit  int                                 // check's exit code on drift
+	list       func(url string) calls              // lists an HTTP server's tools
+	bridge     func(url string) []string           // serves an HTTP server on stdio
+	publish    func(command, port string) []string // serves a stdio server over streamable HTTP
 }
 
 // tools lists the report's columns.
@@ -49,6 +50,9 @@ var tools = []*tool{
 		list: func(string) calls { return call("tools x") },
 		bridge: func(url string) []string {
 			return []string{"run", "--format=1", "--name=x", "--scope=user", "--url=" + url}
+		},
+		publish: func(command, port string) []string {
+			return []string{"proxy", "--listen", "127.0.0.1:" + port, "--", command}
 		},
 	},
 	{
@@ -74,7 +78,13 @@ var tools = []*tool{
 	{name: mcpRemote, bridge: func(url string) []string {
 		return []string{url, "--allow-http", "--transport", "http-only", "--silent"}
 	}},
-	{name: supergateway, bridge: func(url string) []string { return []string{"--streamableHttp", url, "--logLevel", "none"} }},
+	{
+		name:   supergateway,
+		bridge: func(url string) []string { return []string{"--streamableHttp", url, "--logLevel", "none"} },
+		publish: func(command, port string) []string {
+			return []string{"--stdio", command, "--outputTransport", "streamableHttp", "--stateful", "--port", port, "--logLevel", "none"}
+		},
+	},
 	{name: compose, versionArg: "version"},
 	{name: jq, versionArg: "--version"},
 }
