@@ -1,0 +1,95 @@
+package replay
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/mcpform/mcpform/internal/mcp"
+	"github.com/mcpform/mcpform/internal/mcp/probe"
+)
+
+func isModern(request *message) bool {
+	return mcp.Field(request.Params, "_meta", metaPrefix+"protocolVersion") != nil
+}
+
+// ownAnswer answers what keeps a connection going, so that any client of either generation can use any recording.
+// It returns nil where the recorded exchange, which may be nil, decides.
+func (c *standIn) ownAnswer(live *message, e *exchange) []byte {
+	switch live.Method {
+	case initialize, discover:
+		// Only the client that was refused then is refused again: it is known to go on in the other generation.
+		if e != nil && (bytes.Equal(encode(decode(e.request.Params)), encode(decode(live.Params))) ||
+			live.Method == discover && bytes.Contains(mcp.Field(e.request.peer.Result, "supportedVersions"), []byte(probe.Modern))) {
+			return nil
+		}
+		return adapt(&message{Message: mcp.Message{Result: c.opening(live)}}, live)
+	case listen:
+		if c.listening = live.ID; e == nil {
+			return with([]byte(`{"jsonrpc":"2.0","method":"`+acknowledged+`","params":{"notifications":{}}}`), live.ID, "params", "_meta", subscription)
+		}
+	case "ping", "logging/setLevel":
+		if e == nil {
+			return resultFrame(live.ID, []byte("{}"))
+		}
+	}
+	return nil
+}
+
+// opening returns the result of initialize or discover, from whichever of them was recorded.
+func (s *Server) opening(live *message) []byte {
+	capabilities := map[string]any{}
+	for t := range s.exchanges {
+		if kind, _, _ := strings.Cut(t.method, "/"); kind == "tools" || kind == "prompts" || kind == "resources" {
+			capabilities[kind] = struct{}{}
+		}
+	}
+	result := map[string]any{"capabilities": capabilities}
+	var identity any = map[string]string{"name": "mcpform-stand-in", "version": "1"}
+	revision := probe.Legacy
+	for _, method := range []string{discover, initialize} {
+		for _, e := range s.exchanges[topic{method: method}] {
+			recorded := e.request.peer.Result
+			for _, key := range []string{"capabilities", "instructions"} {
+				if value := mcp.Field(recorded, key); value != nil {
+					result[key] = value
+				}
+			}
+			for _, keys := range [][]string{{"serverInfo"}, {"_meta", metaPrefix + "serverInfo"}} {
+				if value := mcp.Field(recorded, keys...); value != nil {
+					identity = value
+				}
+			}
+		}
+	}
+	if live.Method == discover {
+		result["supportedVersions"], result["_meta"] = []string{probe.Modern}, map[string]any{metaPrefix + "serverInfo": identity}
+		return encode(result)
+	}
+	if asked := mcp.Text(mcp.Field(live.Params, "protocolVersion")); asked != "" {
+		revision = min(revision, asked)
+	}
+	result["protocolVersion"], result["serverInfo"] = revision, identity
+	return encode(result)
+}
+
+// adapt returns an answer as it goes to a request: under its id, and with what its generation requires.
+func adapt(answer, live *message) []byte {
+	result := []byte(answer.Result)
+	switch {
+	case answer.Method == acknowledged:
+		return with(answer.frame, live.ID, "params", "_meta", subscription)
+	case result == nil:
+		return with(answer.frame, live.ID, "id")
+	case !isModern(live) && needsInput(result):
+		return mcp.ErrorFrame(live.ID, mcp.CodeInvalidRequest, "the recorded answer asks for input, which takes a client of revision "+probe.Modern)
+	case isModern(live) && (answer.peer == nil || !isModern(answer.peer)):
+		result = with(result, []byte(`"complete"`), "resultType")
+		if live.Method == discover || live.Method == "resources/read" || strings.HasSuffix(live.Method, "/list") {
+			result = with(with(result, []byte("0"), "ttlMs"), []byte(`"private"`), "cacheScope")
+		}
+	}
+	if answer.frame == nil {
+		return resultFrame(live.ID, result)
+	}
+	return with(with(answer.frame, result, "result"), live.ID, "id")
+}

@@ -1,0 +1,111 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/mcpform/mcpform/internal/mcp"
+	"github.com/mcpform/mcpform/internal/traffic"
+)
+
+// Client is the client's side of a recording.
+type Client struct {
+	connections [][]*message
+}
+
+// NewClient takes the messages of a recording, in order.
+func NewClient(recorded []*traffic.Message) *Client {
+	return &Client{script(recorded, traffic.ToClient)}
+}
+
+// A Call counts the requests of one method, and for tools/call of one tool.
+type Call struct {
+	Method string `json:"method"`
+	Tool   string `json:"tool,omitempty"`
+	Count  int    `json:"count"`
+}
+
+// Frames returns what the client has sent, or else what the server has.
+func (c *Client) Frames(fromClient bool) (frames [][]byte) {
+	for _, m := range slices.Concat(c.connections...) {
+		if m.fromClient == fromClient {
+			frames = append(frames, m.frame)
+		}
+	}
+	return frames
+}
+
+// Calls returns what a replay asks for, in the order of first use.
+func (c *Client) Calls() (calls []Call) {
+	places := map[Call]int{}
+	for _, m := range slices.Concat(c.connections...) {
+		// A server may carry out a call that has no id.
+		if !m.fromClient || !m.IsRequest() && m.Method != "tools/call" {
+			continue
+		}
+		call := Call{Method: m.Method}
+		if m.Method == "tools/call" {
+			call.Tool = m.subject()
+		}
+		if _, known := places[call]; !known {
+			places[call], calls = len(calls), append(calls, call)
+		}
+		calls[places[call]].Count++
+	}
+	return calls
+}
+
+// Options says how a replay goes.
+type Options struct {
+	Dial mcp.Dial
+	// Timeout is how long a request waits while no answer at all arrives.
+	Timeout time.Duration
+	Ignore  []Pattern
+	// Reveal puts secrets in place of their names in a frame for the server, and Conceal does the reverse in one from it.
+	Reveal, Conceal func(frame []byte) []byte
+}
+
+// A Report is what a replay found.
+type Report struct {
+	// Compared counts the recorded answers, and Same those that came again.
+	Compared    int          `json:"compared"`
+	Same        int          `json:"same"`
+	Differences []Difference `json:"differences"`
+}
+
+// A Difference is a request that went another way than in the recording. It has changes, or else a problem.
+type Difference struct {
+	// Sequence is the request's in the recording, and 0 for one that is not there.
+	Sequence int64    `json:"sequence"`
+	Method   string   `json:"method"`
+	Subject  string   `json:"subject,omitempty"`
+	Problem  string   `json:"problem,omitempty"`
+	Changes  []Change `json:"changes,omitempty"`
+}
+
+// run is what the connections of one replay share.
+type run struct {
+	Options
+	Report
+	handles handles
+	// reached says that the server has answered something.
+	reached bool
+}
+
+func (r *run) differs(request *message, problem string, changes []Change) {
+	r.Differences = append(r.Differences, Difference{request.sequence, request.Method, request.subject(), problem, changes})
+}
+
+// Replay plays the connections one after another. A server that cannot be reached at all is an error.
+func (c *Client) Replay(ctx context.Context, o Options) (*Report, error) {
+	r := &run{Options: o, Report: Report{Differences: []Difference{}}, handles: handles{}}
+	for _, messages := range c.connections {
+		if err := r.play(ctx, messages); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortStableFunc(r.Differences, func(a, b Difference) int { return cmp.Compare(a.Sequence, b.Sequence) })
+	return &r.Report, nil
+}

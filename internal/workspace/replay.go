@@ -1,0 +1,192 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/disk"
+	"github.com/mcpform/mcpform/engine/mask"
+	"github.com/mcpform/mcpform/internal/launch"
+	"github.com/mcpform/mcpform/internal/logfile"
+	"github.com/mcpform/mcpform/internal/traffic"
+	"github.com/mcpform/mcpform/internal/traffic/replay"
+	"github.com/mcpform/mcpform/schema"
+)
+
+// Replaying says which recording to play again, and to which server.
+type Replaying struct {
+	ID string
+	// Target may name no server, and then it is the recording's own.
+	Target
+	Ignore  []string
+	Timeout time.Duration
+	// Allowed names the secrets that an imported recording may send.
+	Allowed []string
+}
+
+// Replay is a replay that is ready. Until Run nothing is started, and no secret is opened.
+type Replay struct {
+	Recording string `json:"recording"`
+	// Server is its name, if it has one, and Summary its command line or URL, masked.
+	Server  string `json:"server,omitempty"`
+	Summary string `json:"summary"`
+	// Dir is where the recording's own server is, if that is not here.
+	Dir   string        `json:"dir,omitempty"`
+	Calls []replay.Call `json:"calls"`
+	// Secrets names those that the server will be sent.
+	Secrets []string `json:"secrets,omitempty"`
+	// Incomplete says why the recording lacks its end.
+	Incomplete string `json:"incomplete,omitempty"`
+
+	request Replaying
+	client  *replay.Client
+	ignore  []replay.Pattern
+	// home is the workspace that the recording's names are looked up in.
+	home *Workspace
+	// endpoint is nil for the recording's own command or URL, which may hold names.
+	endpoint *Endpoint
+	imported bool
+}
+
+func (w *Workspace) recorded(id string) (*traffic.Recording, []*traffic.Message, error) {
+	recording, err := w.Recording(id)
+	if err != nil {
+		return nil, nil, err
+	}
+	var messages []*traffic.Message
+	for m, err := range recording.Messages() {
+		if err != nil {
+			return nil, nil, err
+		}
+		messages = append(messages, m)
+	}
+	return recording, messages, nil
+}
+
+// StandIn returns a proxy whose server answers from a recording. It starts nothing, and opens no secret.
+func (w *Workspace) StandIn(id string) (*Proxy, error) {
+	recording, messages, err := w.recorded(id)
+	if err != nil {
+		return nil, err
+	}
+	server := replay.NewServer(messages)
+	if server.Empty() {
+		return nil, diag.New(fmt.Sprintf("recording %s has no answer to serve", recording.ID), "mcpform traffic show "+recording.ID+" shows what it has.")
+	}
+	return &Proxy{launch: &launch.Launch{Log: logfile.Discard()}, dial: server.Dial}, nil
+}
+
+// PlanReplay works out what a replay would do.
+func (w *Workspace) PlanReplay(r Replaying) (*Replay, error) {
+	recording, messages, err := w.recorded(r.ID)
+	if err != nil {
+		return nil, err
+	}
+	p := &Replay{Recording: recording.ID, Incomplete: recording.Stopped, request: r, client: replay.NewClient(messages), home: w, imported: recording.Imported}
+	if p.Calls = p.client.Calls(); p.Calls == nil {
+		return nil, diag.New(fmt.Sprintf("recording %s has no request to send", recording.ID), "mcpform traffic show "+recording.ID+" shows what it has.")
+	}
+	for _, text := range r.Ignore {
+		pattern, err := replay.ParsePattern(text)
+		if err != nil {
+			return nil, err
+		}
+		p.ignore = append(p.ignore, pattern)
+	}
+	p.Secrets = namesIn(p.client.Frames(true))
+	if refused := slices.DeleteFunc(slices.Clone(p.Secrets), func(name string) bool { return slices.Contains(r.Allowed, name) }); p.imported && len(refused) > 0 {
+		return nil, diag.New(fmt.Sprintf("recording %s is imported, and would send the server your %s", recording.ID, strings.Join(refused, ", ")),
+			"Its author chose that. See where with mcpform traffic show, and pass --allow-secret NAME for each that you want sent.")
+	}
+	if err := p.aim(w, recording.Server); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// aim chooses the server.
+func (p *Replay) aim(w *Workspace, own traffic.Server) (err error) {
+	t := &p.request.Target
+	if !p.imported && own.Dir != "" && disk.Exists(own.Dir) && own.Dir != w.engine.Start {
+		if p.home = w.at(find(own.Dir)); own.Name == "" || !p.home.engine.Global {
+			p.home.engine.Start = own.Dir
+		}
+	}
+	given := t.Name != "" || t.URL != "" || len(t.Command) > 0
+	switch {
+	case given:
+	case p.imported || own.Name == "" && own.URL == "" && len(own.Command) == 0:
+		return diag.New(fmt.Sprintf("recording %s is imported, and mcpform starts no server on its word", p.Recording), "Give the server's NAME, its command after --, or --url URL.")
+	case own.Name != "":
+		if t.Name = own.Name; len(t.Scopes) == 0 && own.Scope != "" {
+			t.Scopes = []schema.Scope{schema.Scope(own.Scope)}
+		}
+	default:
+		t.Command, t.URL, t.SSE = own.Command, own.URL, own.Transport == traffic.SSE
+	}
+	if !given && p.home != w {
+		w, p.Dir = p.home, own.Dir
+	}
+	if given || t.Name != "" {
+		if p.endpoint, err = w.Target(*t); err != nil {
+			return err
+		}
+	}
+	if p.Server = t.Name; t.Name != "" {
+		p.Summary = p.endpoint.Summary
+		return nil
+	}
+	var masker mask.Masker
+	words, before := []string{}, ""
+	for _, word := range append(slices.Clone(t.Command), t.URL) {
+		if word != "" {
+			words, before = append(words, masker.Hide(mask.Text{Name: before, Value: word})), word
+		}
+	}
+	p.Summary = strings.Join(words, " ")
+	return nil
+}
+
+// Run carries the replay out. Its report holds no secret.
+func (p *Replay) Run(ctx context.Context) (*replay.Report, error) {
+	secrets, endpoint := &replaySecrets{ctx: ctx, home: p.home, values: map[string]string{}}, p.endpoint
+	if endpoint == nil {
+		t, err := secrets.target(p.request.Target)
+		if err != nil {
+			return nil, err
+		}
+		endpoint = p.home.unnamed(t)
+	}
+	p.home.Close() // The providers have no more to do.
+	l, dial, err := endpoint.open(ctx)
+	defer l.Log.Close()
+	if err == nil {
+		err = secrets.prepare(p, l)
+	}
+	if err != nil {
+		return nil, masked(l.Log, err).Err()
+	}
+	report, err := p.client.Replay(ctx, replay.Options{
+		Dial: dial, Timeout: cmp.Or(p.request.Timeout, time.Minute), Ignore: p.ignore,
+		Reveal: secrets.reveal, Conceal: traffic.NewHider(secrets.values).JSON,
+	})
+	if err != nil {
+		failed := visitFailure{log: l.Log.Recent(5)}
+		return nil, masked(l.Log, diag.New(err.Error(), failed.detail())).Err()
+	}
+	for i := range report.Differences {
+		d := &report.Differences[i]
+		d.Method, d.Subject, d.Problem = l.Log.Mask(d.Method), l.Log.Mask(d.Subject), l.Log.Mask(d.Problem)
+		for j, c := range d.Changes {
+			hide := func(value json.RawMessage) json.RawMessage { return maskJSON(value, l.Log.Mask) }
+			d.Changes[j] = replay.Change{Path: l.Log.Mask(c.Path), Recorded: hide(c.Recorded), Replayed: hide(c.Replayed)}
+		}
+	}
+	return report, nil
+}
