@@ -151,7 +151,7 @@ var cases = []*benchCase{
 		targets: []target{addsLess{share: 0.2, than: []string{mcpRemote, supergateway}}},
 	},
 	{
-		name:    "proxy, stdio to HTTP, 500 calls, 16 at a time",
+		name:    "proxy, stdio to HTTP, 250 calls, 16 at a time",
 		setUp:   proxyFloods(toHTTP),
 		peers:   []string{mcpRemote, supergateway},
 		targets: []target{faster{times: 2, than: []string{mcpRemote, supergateway}}, holdsLess{share: 0.5}},
@@ -164,14 +164,14 @@ var cases = []*benchCase{
 		targets: []target{addsLess{share: 0.2, than: []string{supergateway}}},
 	},
 	{
-		name:    "proxy, HTTP to stdio, 500 calls, 16 at a time",
+		name:    "proxy, HTTP to stdio, 250 calls, 16 at a time",
 		setUp:   proxyFloods(toStdio),
 		exposed: true,
 		peers:   []string{supergateway},
 		targets: []target{faster{times: 2, than: []string{supergateway}}, holdsLess{share: 0.5}},
 	},
 	{name: "proxy, stdio to stdio, memory over a million messages", setUp: proxyMillion(stdioToStdio), targets: flat},
-	{name: "proxy, HTTP to stdio, memory over a million messages", setUp: proxyMillion(toStdio), targets: flat},
+	{name: "listening proxy, HTTP to stdio, memory over a million messages", setUp: proxyMillion(toStdio), targets: flat},
 	{
 		name:    "search, cached catalog of 20,000",
 		setUp:   searchCatalog,

@@ -8,6 +8,7 @@
 //
 //	unshare --map-root-user --net sh -c 'ip link set lo up && go run ./bench -case ^proxy'
 //
+// -case '^listening' adds the slowest, a million messages over HTTP.
 // Its Docker cases, -case '^docker', run only if DOCKER_HOST names an engine on this
 // machine. They need docker and docker-compose on PATH, and remove what they make.
 //

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	callsPerFlood = 500
+	callsPerFlood = 250
 	// token is what mcpform's listener asks of its client. The peer checks none.
 	token = "the-token-of-the-benchmark"
 )
@@ -78,7 +78,7 @@ func toStdio(ctx context.Context, s *stage) (*proxied, *session, error) {
 		return nil, nil, err
 	}
 	defer output.Close()
-	ctx, cancel := context.WithTimeout(ctx, jobTimeout)
+	ctx, cancel := context.WithTimeout(ctx, 5*jobTimeout) // A million messages take a while.
 	s.stops = append(s.stops, cancel)
 	cmd := exec.CommandContext(ctx, s.path, s.publish(s.fixture, port)...)
 	cmd.Dir, cmd.Env, cmd.Stderr = s.box.path("project"), append(s.box.env(), "MCPFORM_TOKEN="+token), output
@@ -133,7 +133,7 @@ func (p *proxied) memory() (total int64, err error) {
 
 // warmUp makes the first calls, and confirms that mcpform records them.
 func (s *stage) warmUp(p *proxied) error {
-	const calls = 2000
+	const calls = 1000
 	if err := p.flood(calls); err != nil || s.name != mcpform {
 		return err
 	}

@@ -74,7 +74,9 @@ func (s *Survey) Declared(d *Desired, server *config.Server) (listings []*Listin
 	for _, t := range s.targets {
 		if w := d.entries[t][server.Name]; w != nil && w.server == server && t.Role != client.Switch {
 			side := plan.Side{Entry: t.Normal(w.entry, nil), Known: true, Sensitive: w.sensitive}
-			listings = append(listings, &Listing{Name: server.Name, Scope: server.Scope, Clients: slices.Clone(w.clients), Source: t, Value: w.entry, side: side})
+			l := &Listing{Name: server.Name, Scope: server.Scope, Clients: slices.Clone(w.clients), Source: t, Value: w.entry, side: side}
+			_, l.Summary = t.Summary(plan.Lens{Masker: s.Masker, Target: t}.Hide(side, side))
+			listings = append(listings, l)
 		}
 	}
 	return listings

@@ -12,6 +12,7 @@ func (a *app) trafficCommand() *cobra.Command {
 		a.trafficListCommand(), a.trafficShowCommand(), a.trafficExportCommand(), a.trafficImportCommand(), a.trafficRemoveCommand(),
 		a.trafficWatchCommand(), a.trafficModeCommand(true), a.trafficModeCommand(false),
 		a.trafficHeldCommand(), a.trafficForwardCommand(), a.trafficModifyCommand(), a.trafficDropCommand(),
+		a.replayCommand(), a.standInCommand(),
 	} {
 		command.AddCommand(sub)
 	}

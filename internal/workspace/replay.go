@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -144,12 +145,14 @@ func (p *Replay) aim(w *Workspace, own traffic.Server) (err error) {
 	}
 	var masker mask.Masker
 	words, before := []string{}, ""
-	for _, word := range append(slices.Clone(t.Command), t.URL) {
-		if word != "" {
-			words, before = append(words, masker.Hide(mask.Text{Name: before, Value: word})), word
+	for _, word := range t.Command {
+		shown := masker.Hide(mask.Text{Name: before, Value: word})
+		if shown == "" || strings.ContainsAny(shown, " \"") {
+			shown = strconv.Quote(shown)
 		}
+		words, before = append(words, shown), word
 	}
-	p.Summary = strings.Join(words, " ")
+	p.Summary = cmp.Or(strings.Join(words, " "), masker.Hide(mask.Text{Value: t.URL}))
 	return nil
 }
 
@@ -180,6 +183,7 @@ func (p *Replay) Run(ctx context.Context) (*replay.Report, error) {
 		failed := visitFailure{log: l.Log.Recent(5)}
 		return nil, masked(l.Log, diag.New(err.Error(), failed.detail())).Err()
 	}
+	p.Summary = l.Log.Mask(p.Summary)
 	for i := range report.Differences {
 		d := &report.Differences[i]
 		d.Method, d.Subject, d.Problem = l.Log.Mask(d.Method), l.Log.Mask(d.Subject), l.Log.Mask(d.Problem)

@@ -126,13 +126,13 @@ func TestReplay(t *testing.T) {
 			< {"id":1,"result":{}}`, want: []string{`a: result.resultType "input_required" `, "a: not sent, since it goes on from an answer that was different"}},
 		{name: "subscriptions and cancelled calls are not waited for", recorded: `
 			> {"id":1,"method":"subscriptions/listen"}
-			< {"method":"notifications/subscriptions/acknowledged","params":{"_meta":{"io.modelcontextprotocol/subscriptionId":1}}}
+			< {"jsonrpc":"2.0","method":"notifications/subscriptions/acknowledged","params":{"_meta":{"io.modelcontextprotocol/subscriptionId":1}}}
 			> {"id":2,"method":"a"}
 			> {"method":"notifications/cancelled","params":{"requestId":2}}
 			< {"id":2,"result":1}
 			< {"id":1,"result":{}}`, live: `
 			> {"id":1,"method":"subscriptions/listen"}
-			< {"method":"notifications/subscriptions/acknowledged","params":{"_meta":{"io.modelcontextprotocol/subscriptionId":1}}}
+			< {"jsonrpc":"2.0","method":"notifications/subscriptions/acknowledged","params":{"_meta":{"io.modelcontextprotocol/subscriptionId":1}}}
 			> {"id":2,"method":"a"}
 			> {"method":"notifications/cancelled","params":{"requestId":2}}`},
 		{name: "interception, as the server saw it", recorded: `
@@ -159,7 +159,7 @@ func TestReplay(t *testing.T) {
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			same := func(frame []byte) []byte { return frame }
-			report, err := NewClient(recording(tt.recorded)).Replay(t.Context(), Options{Dial: scripted(t, tt.live), Timeout: time.Minute, Reveal: same, Conceal: same})
+			report, err := NewClient(recording(tt.recorded)).Replay(t.Context(), Options{Dial: scripted(t, tt.live), Timeout: 10 * time.Second, Reveal: same, Conceal: same})
 			if err != nil {
 				t.Fatal(err)
 			}
