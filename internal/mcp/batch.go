@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Elements returns the elements of a JSON array, which share its memory, and reports whether it was one.
@@ -14,7 +12,8 @@ func Elements(array []byte) (elements [][]byte, ok bool) {
 	if !bytes.HasPrefix(bytes.TrimSpace(array), []byte("[")) {
 		return nil, false
 	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(array), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := newDecoder(array)
+	defer decoder.free()
 	if _, err := decoder.ReadToken(); err != nil {
 		return nil, false
 	}
@@ -97,7 +96,8 @@ func rewriteAlike(object []byte, like func(key, wanted string) bool, f func(valu
 	if len(keys) == 0 {
 		return f(object)
 	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(object), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := newDecoder(object)
+	defer decoder.free()
 	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' {
 		return object
 	}

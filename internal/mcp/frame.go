@@ -60,7 +60,8 @@ func Peek(frame []byte) (m Message, ok bool) {
 
 // Members calls f for each member of a JSON object, in order, and reports whether it was one.
 func Members(object []byte, f func(key string, value json.RawMessage)) bool {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(object), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := newDecoder(object)
+	defer decoder.free()
 	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' {
 		return false
 	}
@@ -100,7 +101,8 @@ func Text(value json.RawMessage) string {
 	if len(value) == 0 || value[0] != '"' {
 		return ""
 	}
-	text, _ := jsontext.AppendUnquote(nil, value) // What is not Unicode becomes U+FFFD.
+	var short [64]byte
+	text, _ := jsontext.AppendUnquote(short[:0], value) // What is not Unicode becomes U+FFFD.
 	return string(text)
 }
 
