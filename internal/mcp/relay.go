@@ -132,7 +132,22 @@ func (o *openRequests) add(frame []byte) {
 		if key, ok := m.Cancels(); ok {
 			delete(o.ids, key)
 		} else if m.IsRequest() && !isListen(m.Method) {
+			o.makeRoom()
 			o.ids[IDKey(m.ID)] = bytes.Clone(m.ID)
+		}
+	}
+}
+
+// makeRoom keeps memory flat with a server that does not answer. A request that is forgotten still
+// gets its answer; it only lacks the error that the others get when the server ends.
+func (o *openRequests) makeRoom() {
+	const most = 1 << 16
+	if len(o.ids) < most {
+		return
+	}
+	for key := range o.ids {
+		if delete(o.ids, key); len(o.ids) <= most/2 {
+			return
 		}
 	}
 }

@@ -2,7 +2,6 @@ package traffic
 
 import (
 	"crypto/sha256"
-	"strconv"
 	"time"
 
 	"github.com/mcpform/mcpform/internal/mcp"
@@ -62,14 +61,9 @@ func kept(text string) string {
 	return text
 }
 
-// idKey is the same for two spellings of one id, since a peer that parses an id may write it in another way.
+// idKey is mcp.IDKey, in a bounded length.
 func idKey(id []byte) string {
-	key := string(id)
-	if id[0] == '"' {
-		key = `"` + mcp.Text(id)
-	} else if f, err := strconv.ParseFloat(key, 64); err == nil && -1<<53 < f && f < 1<<53 {
-		key = strconv.FormatFloat(f, 'f', -1, 64)
-	}
+	key := mcp.IDKey(id)
 	if len(key) > maxKept {
 		sum := sha256.Sum256([]byte(key))
 		return string(sum[:])
