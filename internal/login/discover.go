@@ -36,7 +36,7 @@ func challenge(response *http.Response) map[string]string {
 	return nil
 }
 
-// knock asks the server for something harmless, without a token. The response's body is closed.
+// knock asks the server for something harmless, without a token.
 func (g guard) knock(ctx context.Context, s Server) (*http.Response, error) {
 	method, body := http.MethodPost, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
 	if s.SSE {
@@ -51,11 +51,7 @@ func (g guard) knock(ctx context.Context, s Server) (*http.Response, error) {
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept", "application/json, text/event-stream")
-	response, err := g.client().Do(request)
-	if err != nil {
-		return nil, err
-	}
-	return response, response.Body.Close()
+	return g.client().Do(request)
 }
 
 // discover finds a server's authorisation server.
@@ -64,6 +60,7 @@ func (g guard) discover(ctx context.Context, s Server) (*authority, error) {
 	if err != nil {
 		return nil, diag.New("cannot reach the server at "+g.server.Host+": "+cause(err), "Check its URL.")
 	}
+	_ = response.Body.Close()
 	asked, origin := challenge(response), g.server.Scheme+"://"+g.server.Host
 	described, err := g.describe(ctx, asked["resource_metadata"], origin)
 	if err != nil {
