@@ -136,7 +136,7 @@ func TestWatchInTmux(t *testing.T) {
 	lacks(t, screen, "MARKER")
 
 	tmux("send-keys", "h")
-	sees("Holding everything")
+	sees("fixture: holding everything")
 	c.send(c.callLine("echo", `{"message":"before"}`))
 	sees("request, held")
 	tmux("send-keys", "e")

@@ -62,6 +62,8 @@ type Observer interface {
 type Holder interface {
 	// Hold reports whether it keeps a frame. It then calls release at most once, with the frame to pass on, with nil to drop it, or with Withdraw().
 	Hold(e Event, release func(frame []byte)) bool
+	// Closed says, once or more, that a connection has ended.
+	Closed(connection int64)
 }
 
 // Withdraw returns what a Holder releases for a frame that nobody waits for any more: it is dropped, with no answer.
@@ -80,7 +82,9 @@ type Tap struct {
 func (t *Tap) Wrap(server mcp.Transport, by Transport) mcp.Transport {
 	c := &connection{Tap: t, server: server, id: t.connections.Add(1), by: by, closed: make(chan struct{})}
 	c.close = sync.OnceValue(func() error {
-		close(c.closed)
+		if close(c.closed); t.Holder != nil {
+			t.Holder.Closed(c.id)
+		}
 		for _, o := range t.Observers {
 			o.Closed(c.id)
 		}
@@ -154,6 +158,11 @@ func (c *connection) pump() {
 func (c *connection) offer(e Event) error {
 	if c.Holder == nil || !c.Holder.Hold(e, func(frame []byte) { c.release(e, frame) }) {
 		return c.pass(e)
+	}
+	select {
+	case <-c.closed:
+		c.Holder.Closed(c.id) // The frame may have come too late for the first time.
+	default:
 	}
 	return nil
 }

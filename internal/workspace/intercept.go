@@ -29,8 +29,7 @@ func (w *Workspace) openControl(tap *traffic.Tap, l *launch.Launch, info control
 	case !info.WatchOnly:
 		tap.Holder = hub
 	}
-	// It is first to hear that a connection has ended, so that the others still learn what it withdraws.
-	tap.Observers = append([]traffic.Observer{hub}, tap.Observers...)
+	tap.Observers = append(tap.Observers, hub)
 	return hub.Close, nil
 }
 

@@ -49,7 +49,7 @@ func (s *screen) typed(ctx context.Context, input string) bool {
 			s.help = false
 		default:
 			if s.status = ""; !s.navigate(key) {
-				s.status = s.act(ctx, key)
+				s.say(s.act(ctx, key))
 			}
 		}
 		if s.saved == nil {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mcpform/mcpform/internal/traffic/control"
 )
@@ -15,6 +16,9 @@ const (
 	maxRows  = 2000
 	maxBytes = 32 << 20
 )
+
+// A status stays for a while, and longer for each of its bytes.
+const statusTime, readingTime = 3 * time.Second, 60 * time.Millisecond
 
 // lost is the state of a message that was held, and whose fate the screen has missed.
 const lost control.State = "gone"
@@ -62,7 +66,13 @@ type model struct {
 	target              string
 	top, scroll, page   int
 	typing, help, large bool
-	status              string
+	// status is news for the last lines, which goes with the next key or at its time.
+	status string
+	until  time.Time
+}
+
+func (m *model) say(status string) {
+	m.status, m.until = status, time.Now().Add(statusTime+time.Duration(len(status))*readingTime)
 }
 
 // Matches reports whether some messages have all the words of a filter between them, and none of those that begin with !.
@@ -91,10 +101,10 @@ func (m *model) setFilter(filter string) {
 func (m *model) update(u control.Update) {
 	if m.proxies[u.Proxy.ID] = u.Proxy; u.Ended {
 		delete(m.proxies, u.Proxy.ID)
-		m.status = u.Proxy.Server + " has ended."
+		m.say(u.Proxy.Server + " has ended.")
 	}
 	if u.Missed > 0 {
-		m.status = fmt.Sprintf("The screen was too slow for %d messages of %s.", u.Missed, u.Proxy.Server)
+		m.say(fmt.Sprintf("The screen was too slow for %d messages of %s.", u.Missed, u.Proxy.Server))
 	}
 	if u.Ended || u.Missed > 0 {
 		for _, r := range m.rows {

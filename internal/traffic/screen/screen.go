@@ -62,6 +62,9 @@ func Run(ctx context.Context, client control.Client, options Options) ([]control
 				s.update(u)
 			}
 		case <-tick.C:
+			if s.status != "" && time.Now().After(s.until) {
+				s.status, stale = "", true
+			}
 			s.draw(stale)
 			stale = false
 		case text, ok := <-input:

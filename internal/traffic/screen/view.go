@@ -140,11 +140,12 @@ func badge(message *control.Message) (word, style string) {
 
 func (m *model) line(r *row, w int, current bool) string {
 	lead := r.lead()
-	texts := [6]string{lead.Time.Local().Format("15:04:05"), lead.ID, lead.Server, Arrow(lead.Direction.Reverse()) + " " + lead.Title()}
+	title := strings.TrimPrefix(lead.Title(), "tools/call ") // The room is better spent on the arguments.
+	texts := [6]string{lead.Time.Local().Format("15:04:05"), lead.ID, lead.Server, Arrow(lead.Direction.Reverse()) + " " + title}
 	styles := [6]string{faint, faint, plain, faint, faint, plain}
 	if r.first != nil {
 		word, style := badge(lead)
-		texts[3], styles[3] = Arrow(lead.Direction)+" "+word+lead.Title()+" "+lead.Summary, style
+		texts[3], styles[3] = Arrow(lead.Direction)+" "+word+title+" "+lead.Summary, style
 	}
 	if r.response != nil {
 		word, style := badge(r.response)
@@ -183,6 +184,9 @@ func (m *model) detail(r *row, w, h int) []string {
 		}
 		_, style := badge(message)
 		title := fmt.Sprintf("─ %s %s %s, %s ", message.ID, Arrow(message.Direction), message.Kind, message.State)
+		if message.Connection > 1 && i == 0 {
+			title += fmt.Sprintf("─ client %d ", message.Connection)
+		}
 		if more := len(bodies[i]) - m.scroll - h + 1; more > 0 {
 			title += fmt.Sprintf("─ %d more ", more)
 		}
