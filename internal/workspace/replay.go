@@ -168,7 +168,7 @@ func (p *Replay) Run(ctx context.Context) (*replay.Report, error) {
 	}
 	p.home.Close() // The providers have no more to do.
 	l, dial, err := endpoint.open(ctx)
-	defer l.Log.Close()
+	defer func() { _ = l.Log.Close() }()
 	if err == nil {
 		err = secrets.prepare(p, l)
 	}

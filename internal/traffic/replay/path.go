@@ -37,17 +37,19 @@ type Pattern []string
 // One that does not start with result, error or params may start at any depth.
 func ParsePattern(text string) (p Pattern, err error) {
 	for rest := strings.TrimPrefix(strings.TrimPrefix(text, "$."), "."); rest != "" || p == nil; rest = strings.TrimPrefix(rest, ".") {
-		key, ok := "", true
-		if strings.HasPrefix(rest, `["`) {
+		var key string
+		var ok bool
+		switch {
+		case strings.HasPrefix(rest, `["`):
 			quoted, _ := strconv.QuotedPrefix(rest[1:])
 			key, err = strconv.Unquote(quoted)
 			rest, ok = strings.CutPrefix(rest[1+len(quoted):], "]")
 			ok = ok && err == nil
-		} else if strings.HasPrefix(rest, "[") {
+		case strings.HasPrefix(rest, "["):
 			if key, rest, ok = strings.Cut(rest[1:], "]"); key == "" {
 				key = "*"
 			}
-		} else {
+		default:
 			end := strings.IndexAny(rest+".", ".[")
 			key, rest, ok = rest[:end], rest[end:], end > 0
 		}
