@@ -42,6 +42,11 @@ func main() {
 // deferCollection lets the heap reach 32 MB before it is first collected, which spares a run that is
 // over in milliseconds several collections. After that the collector is as usual.
 func deferCollection() {
-	usual := debug.SetGCPercent(800)
-	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	usualCollection = debug.SetGCPercent(800)
+	runtime.AddCleanup(new([64]byte), func(int) { collectAsUsual() }, 0)
 }
+
+var usualCollection int
+
+// collectAsUsual undoes deferCollection, for a command that stays.
+func collectAsUsual() { debug.SetGCPercent(usualCollection) }

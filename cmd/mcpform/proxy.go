@@ -46,6 +46,7 @@ func (a *app) proxyCommand() *cobra.Command {
 			return err
 		}
 		r.Record = !*noRecord
+		collectAsUsual()
 		ctx, stop := untilClientEnds()
 		defer stop()
 		p, err := w.OpenProxy(ctx, r)

@@ -174,7 +174,7 @@ func (l *Launch) start(spec process.Spec) (mcp.Transport, error) {
 // stream returns the transport of a server that has been started.
 func (l *Launch) stream(stdout io.Reader, stdin io.Writer, stop func(), wait func() error) mcp.Transport {
 	return mcp.NewStream(stdout, stdin, mcp.StreamOptions{
-		Close: func() error { stop(); return nil },
+		Close: func() error { stop(); return nil }, CloseInterrupts: true,
 		Ended: func() error {
 			if err := wait(); err != nil {
 				return fmt.Errorf("server %q %w", l.Name, err)

@@ -19,6 +19,8 @@ const bufferSize = 64 << 10
 type StreamOptions struct {
 	// Close ends what is behind the stream. It is called once.
 	Close func() error
+	// CloseInterrupts says that Close makes a blocked write return, which spares each write a goroutine.
+	CloseInterrupts bool
 	// Ended gives the error that Read returns at the end of input, such as "exited with code 1". Nil means io.EOF.
 	Ended func() error
 	// Noise gets the lines that are not JSON-RPC, such as banners. Without it they are answered with an error.
@@ -33,6 +35,8 @@ type stream struct {
 	writes  chan []byte
 	written chan error
 	writing sync.Mutex
+	w       io.Writer
+	buffer  []byte
 	stop    func() error
 }
 
@@ -42,7 +46,7 @@ func NewStream(r io.Reader, w io.Writer, options StreamOptions) Transport {
 }
 
 func newStream(r io.Reader, w io.Writer, options StreamOptions, limit int) *stream {
-	s := &stream{inbox: newInbox(), options: options, limit: limit, writes: make(chan []byte), written: make(chan error, 1)}
+	s := &stream{inbox: newInbox(), options: options, limit: limit, w: w, writes: make(chan []byte), written: make(chan error, 1)}
 	s.stop = sync.OnceValue(func() error {
 		s.close()
 		if options.Close == nil {
@@ -51,7 +55,9 @@ func newStream(r io.Reader, w io.Writer, options StreamOptions, limit int) *stre
 		return options.Close()
 	})
 	go s.readLines(bufio.NewReaderSize(r, bufferSize))
-	go s.writeLines(w)
+	if !options.CloseInterrupts {
+		go s.writeLines()
+	}
 	return s
 }
 
@@ -61,6 +67,11 @@ func (s *stream) Write(frame []byte) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if isDone(s.closed) {
+		return io.ErrClosedPipe
+	} else if s.options.CloseInterrupts {
+		if err := s.writeLine(frame); err == nil || !isDone(s.closed) {
+			return err
+		}
 		return io.ErrClosedPipe
 	}
 	select {
@@ -76,30 +87,31 @@ func (s *stream) Write(frame []byte) error {
 	}
 }
 
-func (s *stream) writeLines(w io.Writer) {
-	var buffer []byte
+func (s *stream) writeLines() {
 	for {
 		select {
 		case frame := <-s.writes:
-			var err error
-			size := len(frame)
-			// A piece at a time, so that a large frame is not copied whole and a small one takes one system call.
-			for last := false; !last && err == nil; {
-				n := min(len(frame), bufferSize)
-				buffer, frame = append(buffer[:0], frame[:n]...), frame[n:]
-				blank(buffer, '\n')
-				blank(buffer, '\r')
-				if last = len(frame) == 0; last {
-					buffer = append(buffer, '\n')
-				}
-				_, err = w.Write(buffer)
-			}
-			ReleaseAfter(size)
-			s.written <- err
+			s.written <- s.writeLine(frame)
 		case <-s.closed:
 			return
 		}
 	}
+}
+
+// writeLine writes a piece at a time, so that a large frame is not copied whole and a small one takes one system call.
+func (s *stream) writeLine(frame []byte) (err error) {
+	defer ReleaseAfter(len(frame))
+	for last := false; !last && err == nil; {
+		n := min(len(frame), bufferSize)
+		s.buffer, frame = append(s.buffer[:0], frame[:n]...), frame[n:]
+		blank(s.buffer, '\n')
+		blank(s.buffer, '\r')
+		if last = len(frame) == 0; last {
+			s.buffer = append(s.buffer, '\n')
+		}
+		_, err = s.w.Write(s.buffer)
+	}
+	return err
 }
 
 // blank turns each c into a space.
