@@ -28,23 +28,27 @@ func (a *app) secretCommand() *cobra.Command {
 func (a *app) secretSetCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "set NAME", Short: "Store a secret, from a prompt or from standard input", Args: takes(1, 1),
-		Example: "  mcpform secret set github\n  gh auth token | mcpform secret set github --global",
+		Example: "  mcpform secret set github\n  gh auth token | mcpform secret set github --global\n  mcpform secret set github --link bw://github/password",
 	}
 	a.flags(command)
 	kind := command.Flags().String("type", "", "its `TYPE`: api_key, token, password or certificate; by default a guess")
+	link := command.Flags().String("link", "", "store no value, and have the name stand for `REF`, such as bw://ITEM/FIELD")
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
 		if err := w.CheckSecretName(args[0]); err != nil {
 			return err
 		}
-		value, err := a.readSecret(args[0])
-		if err != nil {
-			return err
+		var s *workspace.Secret
+		var value string
+		var err error
+		if command.Flags().Changed("link") {
+			s, err = w.LinkSecret(args[0], *kind, *link)
+		} else if value, err = a.readSecret(args[0]); err == nil {
+			s, err = w.SetSecret(args[0], *kind, value)
 		}
-		s, err := w.SetSecret(args[0], *kind, value)
 		if err != nil || a.json {
 			return a.printJSON(s, err)
 		}
-		a.out.line("Stored %s, %s.", bold.of(s.Name), map[string]string{"global": "for every project", "repository": "for this repository"}[s.Source])
+		a.out.line("%s %s, %s.", map[bool]string{false: "Stored", true: "Linked"}[s.Link != ""], bold.of(s.Name), map[string]string{"global": "for every project", "repository": "for this repository"}[s.Source])
 		for _, name := range s.Services {
 			a.out.line("Run mcpform restart %s to pick it up.", name)
 		}
@@ -89,7 +93,11 @@ func (a *app) secretListCommand() *cobra.Command {
 		}
 		rows := [][]any{{faint.of("NAME"), faint.of("TYPE"), faint.of("SOURCE"), faint.of("USED BY")}}
 		for _, s := range secrets {
-			rows = append(rows, []any{bold.of(s.Name), s.Type, map[bool]tint{true: red}[s.Source == "missing"].of(s.Source), some(s.Servers)})
+			source := s.Source
+			if s.Link != "" {
+				source += ", linked to " + s.Link
+			}
+			rows = append(rows, []any{bold.of(s.Name), s.Type, map[bool]tint{true: red}[s.Source == "missing"].of(source), some(s.Servers)})
 		}
 		if len(secrets) == 0 {
 			rows = [][]any{{"There are no secrets here yet."}}

@@ -92,6 +92,7 @@ type filler struct {
 	secrets  map[*schema.Segment]string
 	size     int // of the values so far, and something for each
 	missing  []*Input
+	exposed  []string // the keys of secrets in the arguments
 	notes    []string
 	obstacle string
 	problems diag.List

@@ -129,6 +129,7 @@ func (f *filler) run() *schema.Launch {
 	}
 	for _, segment := range schema.Join(arguments...).Segments {
 		if key := f.secrets[segment]; key != "" && !f.SecretArgs {
+			f.exposed = append(f.exposed, key)
 			f.note("It takes the secret %s as an argument, so adding it needs --secret-args.", key)
 			f.problems.Add(diag.New(fmt.Sprintf("the entry puts the secret %s in the server's arguments, where every user of the machine can see it", key),
 				"See with mcpform show whether a variable can carry it. To go ahead all the same, pass --secret-args."))
@@ -142,27 +143,36 @@ func describe(l *schema.Launch) string {
 	var parts []string
 	add := func(prefix string, texts ...*schema.Text) {
 		for _, text := range texts {
-			var b strings.Builder
-			for _, s := range text.GetSegments() {
-				if s.Kind == schema.Kind_LITERAL {
-					b.WriteString(s.Value)
-				} else {
-					b.WriteString("<" + s.Value + ">")
-				}
-			}
 			if text != nil {
-				parts = append(parts, prefix+b.String())
+				parts = append(parts, prefix+outline(text))
 			}
 		}
 	}
 	if add("", l.Url, l.Command); l.Container != nil {
 		for _, s := range l.Container.Settings {
-			add("--"+schema.SettingKinds[schema.SettingIndex(s.Name)].Flag+"=", s.Value)
+			add(flagOf(s), s.Value)
 		}
 		parts = append(parts, l.Container.Image)
 	}
 	add("", l.Args...)
 	return strings.Join(parts, " ")
+}
+
+func flagOf(s *schema.Setting) string {
+	return "--" + schema.SettingKinds[schema.SettingIndex(s.Name)].Flag + "="
+}
+
+// outline writes a text with its references as <NAME>.
+func outline(text *schema.Text) string {
+	var b strings.Builder
+	for _, s := range text.GetSegments() {
+		if s.Kind == schema.Kind_LITERAL {
+			b.WriteString(s.Value)
+		} else {
+			b.WriteString("<" + s.Value + ">")
+		}
+	}
+	return b.String()
 }
 
 func missing(inputs []*Input) error {

@@ -44,13 +44,17 @@ func (r *Resolver) bitwarden(ctx context.Context, reference string) (string, err
 	return item.field(field)
 }
 
-// bitwardenSearch returns the items that Bitwarden finds for a name or an id.
-func (r *Resolver) bitwardenSearch(ctx context.Context, name string) ([]bitwardenItem, error) {
-	bw := vault{
+func bitwardenProgram() vault {
+	return vault{
 		program: "bw", product: "Bitwarden", own: []string{"BW_"},
 		install: "Install it with `npm install -g @bitwarden/cli`.",
 		dropped: []string{"BW_CLEANEXIT", "BW_RESPONSE", "BW_QUIET", "BW_RAW", "BW_PRETTY"},
 	}
+}
+
+// bitwardenSearch returns the items that Bitwarden finds for a name or an id.
+func (r *Resolver) bitwardenSearch(ctx context.Context, name string) ([]bitwardenItem, error) {
+	bw := bitwardenProgram()
 	items := make([]bitwardenItem, 1)
 	var into any = &items[0]
 	a, err := r.ask(ctx, bw, "get", "item", name, "--nointeraction")
@@ -59,22 +63,27 @@ func (r *Resolver) bitwardenSearch(ctx context.Context, name string) ([]bitwarde
 		into = &items
 		a, err = r.ask(ctx, bw, "list", "items", "--search", name, "--nointeraction")
 	}
-	const session = "put the BW_SESSION that it prints in the environment of the client that starts the server."
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case !a.failed && json.Unmarshal(a.stdout, into) == nil:
+	} else if !a.failed && json.Unmarshal(a.stdout, into) == nil {
 		return items, nil
-	case strings.Contains(a.complaint, "not logged in"):
-		return nil, diag.New("you are not logged in to Bitwarden", "Run `bw login`, and "+session)
-	case strings.Contains(a.complaint, "Vault is locked"):
-		return nil, diag.New("the Bitwarden vault is locked", "Run `bw unlock`, and "+session)
-	case !a.failed:
-		return nil, diag.New("Bitwarden's answer is not an item", "See whether `bw status` says that the vault is unlocked.")
-	case strings.HasSuffix(a.complaint, "Not found."):
-		return nil, nil
 	}
-	return nil, diag.New("Bitwarden failed: "+a.complaint, "See whether `bw status` works, and says that the vault is unlocked.")
+	return nil, bitwardenFailure(a, "put the BW_SESSION that it prints in the environment of the client that starts the server.")
+}
+
+// bitwardenFailure explains an answer that has no items, and is nil if there simply are none. session says what to do with a new session.
+func bitwardenFailure(a answer, session string) error {
+	switch {
+	case strings.Contains(a.complaint, "not logged in"):
+		return diag.New("you are not logged in to Bitwarden", "Run `bw login`, and "+session)
+	case strings.Contains(a.complaint, "Vault is locked"):
+		return diag.New("the Bitwarden vault is locked", "Run `bw unlock`, and "+session)
+	case !a.failed:
+		return diag.New("Bitwarden's answer is not an item", "See whether `bw status` says that the vault is unlocked.")
+	case strings.HasSuffix(a.complaint, "Not found."):
+		return nil
+	}
+	return diag.New("Bitwarden failed: "+a.complaint, "See whether `bw status` works, and says that the vault is unlocked.")
 }
 
 // exactItem picks the item of a name or an id, since a search also finds those that merely contain it.

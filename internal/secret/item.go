@@ -15,7 +15,9 @@ type Item struct {
 	// Repository is empty for a global secret.
 	Repository string
 	// Type is api_key, token, password or certificate.
-	Type             string
+	Type string
+	// Link is the reference that it stands for, if it has no value of its own.
+	Link             string
 	Created, Updated time.Time
 }
 

@@ -27,7 +27,7 @@ type Resolver struct {
 func (r *Resolver) Resolve(ctx context.Context, reference string) (value string, err error) {
 	switch scheme, rest, hasScheme := strings.Cut(reference, ":"); {
 	case ValidName(reference):
-		value, _, err = r.Store.Get(r.Repository, reference)
+		value, err = r.stored(ctx, reference)
 	case strings.HasPrefix(reference, "bw://"):
 		value, err = r.bitwarden(ctx, rest[len("//"):])
 	case strings.HasPrefix(reference, "op://"):

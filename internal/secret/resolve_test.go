@@ -180,3 +180,16 @@ func TestFiles(t *testing.T) {
 	set(t, r.Store, "shop", "file", "hush")
 	resolves(t, r, "file", "hush")
 }
+
+func TestSearchingBitwardenGivesOnlyNames(t *testing.T) {
+	r, _ := withVaults(t, "BW_SESSION=good")
+	items, err := r.SearchBitwarden(t.Context(), "--work")
+	must(t, err)
+	if got := fmt.Sprint(items); got != "[{id-1 github-work [password username api key]}]" {
+		t.Fatalf("found %s", got)
+	}
+	resolves(t, r, items[0].Reference("api key"), "hush field")
+	r, _ = withVaults(t)
+	_, err = r.SearchBitwarden(t.Context(), "work")
+	fails(t, err, false, "bw unlock")
+}

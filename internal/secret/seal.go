@@ -17,7 +17,11 @@ import (
 	"github.com/mcpform/mcpform/engine/record"
 )
 
-const formatVersion = 1
+// Only a store that has a link has the later format: an older mcpform would take the link for an empty value, and drop it.
+const (
+	plainFormat  = 1
+	linkedFormat = 2
+)
 
 // envelope is the store's file. The entries are sealed as one, so none can be renamed, moved or dropped unnoticed.
 type envelope struct {
@@ -37,9 +41,12 @@ type entry struct {
 	Created    time.Time `json:"created"`
 	Updated    time.Time `json:"updated"`
 	Imported   bool      `json:"imported,omitempty"`
+	Link       string    `json:"link,omitempty"`
 }
 
-func (e entry) item() Item { return Item{e.Name, string(e.Repository), e.Type, e.Created, e.Updated} }
+func (e entry) item() Item {
+	return Item{e.Name, string(e.Repository), e.Type, e.Link, e.Created, e.Updated}
+}
 
 // contents is the store as it was read.
 type contents struct {
@@ -61,7 +68,7 @@ func (s *Store) load() (*contents, error) {
 		return c, nil
 	}
 	var e envelope
-	if err := record.Decode(s.path(), file.Data, formatVersion, &e); err != nil {
+	if err := record.Decode(s.path(), file.Data, linkedFormat, &e); err != nil {
 		return nil, err
 	}
 	if c.origin = e.origin; e.ID == "" || len(e.KeyCheck) == 0 {
@@ -101,7 +108,10 @@ func (s *Store) save(c *contents) (err error) {
 	if err != nil {
 		return err
 	}
-	e := envelope{FormatVersion: formatVersion, origin: c.origin, KeyCheck: check}
+	e := envelope{FormatVersion: plainFormat, origin: c.origin, KeyCheck: check}
+	if slices.ContainsFunc(c.entries, func(e entry) bool { return e.Link != "" }) {
+		e.FormatVersion = linkedFormat
+	}
 	e.Sealed = aead.Seal(nil, nil, plain, e.header())
 	data, _ := json.MarshalIndent(e, "", "  ") // It holds only strings and a number.
 	if err := disk.Write(s.path(), append(data, '\n'), 0o600); err != nil {

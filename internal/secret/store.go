@@ -56,7 +56,7 @@ func Open(state string, getenv func(string) string) *Store {
 
 func (s *Store) path() string { return filepath.Join(s.dir, "store.json") }
 
-// Get returns a repository's secret, or else the global one of that name.
+// Get returns a repository's secret, or else the global one of that name. A link has no value.
 func (s *Store) Get(repository, name string) (value string, item Item, err error) {
 	c, err := s.load()
 	if err != nil {
@@ -74,17 +74,21 @@ func (s *Store) Get(repository, name string) (value string, item Item, err error
 	return "", Item{}, c.missing(repository, name, "Set it with `"+command+"`.")
 }
 
-// Set stores a value, and reports whether it replaced one. It sets the item's times itself.
+// Set stores a value, or the item's link, and reports whether it replaced one. It sets the item's times itself.
 func (s *Store) Set(item Item, value string) (replaced bool, err error) {
+	problem := checkValue(item.Name, value)
+	if item.Link != "" {
+		problem = checkLink(item.Link, value)
+	}
 	if item.Type == "" {
 		item.Type = guessType(item.Name, value)
 	}
-	if err := cmp.Or(item.check(), checkValue(item.Name, value)); err != nil {
+	if err := cmp.Or(item.check(), problem); err != nil {
 		return false, err
 	}
 	err = s.update(func(c *contents) error {
 		now := time.Now().UTC()
-		e := entry{item.Name, item.Type, []byte(item.Repository), []byte(value), now, now, false}
+		e := entry{item.Name, item.Type, []byte(item.Repository), []byte(value), now, now, false, item.Link}
 		i := c.index(item.Repository, item.Name)
 		if replaced = i >= 0; replaced {
 			e.Created = c.entries[i].Created
@@ -130,7 +134,7 @@ func (s *Store) Add(repository string, values map[string]string) error {
 			} else if i >= 0 && string(c.entries[i].Value) != value {
 				return diag.New(fmt.Sprintf("the secret %q has just been given another value", name), "Run the command again.")
 			} else if i < 0 {
-				c.entries = append(c.entries, entry{name, guessType(name, value), []byte(repository), []byte(value), now, now, true})
+				c.entries = append(c.entries, entry{name, guessType(name, value), []byte(repository), []byte(value), now, now, true, ""})
 			}
 		}
 		return nil

@@ -244,7 +244,7 @@ func TestDamageIsNeverOverwritten(t *testing.T) {
 	flipped, _ := json.Marshal(e)
 	for text, phrase := range map[string]string{
 		"": "damaged", good[:len(good)/2]: "damaged", string(flipped): "damaged", `{"format_version":1}`: "damaged",
-		strings.Replace(good, `"file"`, `"moon"`, 1): "damaged", `{"format_version":2}`: "newer",
+		strings.Replace(good, `"file"`, `"moon"`, 1): "damaged", `{"format_version":3}`: "newer",
 	} {
 		must(t, os.WriteFile(s.path(), []byte(text), 0o600))
 		refuses(t, s, phrase)

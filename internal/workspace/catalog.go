@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,7 +21,17 @@ type Catalogs struct {
 	Names []string
 	// Refresh fetches them whole, and never takes a copy.
 	Refresh bool
+	// Only, if it is set, keeps just the one of them that is shown under this name.
+	Only string
 }
+
+// ErrNoEntry matches the error for an entry that the catalogs were read for, and do not have.
+var ErrNoEntry = errors.New("no such entry")
+
+type noEntry struct{ error }
+
+func (n noEntry) Unwrap() error      { return n.error }
+func (noEntry) Is(target error) bool { return target == ErrNoEntry }
 
 // Found is the result of a search.
 type Found struct {
@@ -36,7 +47,14 @@ func (w *Workspace) catalogs(chosen Catalogs, dir string) ([]*catalog.Catalog, e
 	if filepath.IsAbs(w.engine.Cache) {
 		options.Cache = filepath.Join(w.engine.Cache, "catalogs")
 	}
-	return catalog.Open(chosen.Names, options)
+	catalogs, err := catalog.Open(chosen.Names, options)
+	if err != nil || chosen.Only == "" {
+		return catalogs, err
+	}
+	if catalogs = slices.DeleteFunc(catalogs, func(c *catalog.Catalog) bool { return c.Name != chosen.Only }); len(catalogs) == 0 {
+		return nil, noEntry{diag.New("that is not one of the catalogs in use", "To add one, list it in MCPFORM_CATALOG.")}
+	}
+	return catalogs, nil
 }
 
 // Search returns the best of the entries that have all the words: at most limit, unless that is 0.
@@ -86,13 +104,13 @@ func lookUp(ctx context.Context, catalogs []*catalog.Catalog, id string) (*catal
 		advice = "Did you mean " + strings.Join(similar[:min(len(similar), 5)], " or ") + "?"
 	}
 	notes.Fail(diag.Position{}, fmt.Sprintf("there is no entry %q in %s", id, strings.Join(names, " or ")), advice)
-	return nil, nil, notes
+	return nil, nil, noEntry{notes}
 }
 
 // DockerEntries returns entries of a catalog in Docker's format as it has them, by name. "" is Docker's own,
 // and a file is relative to the configuration's folder.
 func (w *Workspace) DockerEntries(ctx context.Context, name string, names []string, refresh bool) (map[string]document.Object, error) {
-	catalogs, err := w.catalogs(Catalogs{[]string{cmp.Or(name, catalog.Docker)}, refresh}, w.engine.Dir)
+	catalogs, err := w.catalogs(Catalogs{Names: []string{cmp.Or(name, catalog.Docker)}, Refresh: refresh}, w.engine.Dir)
 	if err != nil {
 		return nil, err
 	}

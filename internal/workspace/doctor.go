@@ -154,7 +154,7 @@ func (d *doctor) examineProgram(e *Endpoint, c *client.Client, program string, d
 }
 
 func (d *doctor) examineSecret(e *Endpoint, l *launch.Launch, s *schema.Segment) {
-	if source, _ := launcher.Source(s.Value); source == "bw" || source == "op" {
+	if source, _ := launcher.Source(l.Secrets.Target(s.Value)); source == "bw" || source == "op" {
 		if _, err := process.Find(source, os.Environ(), l.Dir); err != nil {
 			d.find("command", e.Name, fmt.Sprintf("%s needs %s, which is not installed", s.Value, source), err.Error())
 		}

@@ -40,9 +40,7 @@ func (s *replaySecrets) resolve(name string) (value string, err error) {
 	switch kind, reference, _ := strings.Cut(name, ":"); {
 	case known:
 	case kind == "secret":
-		resolver := s.home.resolver(os.Environ())
-		resolver.Project, resolver.Repository = s.home.engine.Dir, s.home.repository()
-		value, err = resolver.Resolve(s.ctx, reference)
+		value, err = s.home.ownResolver().Resolve(s.ctx, reference)
 	case kind == "env" && !launcher.Withheld(reference):
 		if value, known = os.LookupEnv(reference); !known {
 			err = diag.New(fmt.Sprintf("the recording needs the variable %s, which is not set", reference), "")

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -18,7 +19,10 @@ type Secret struct {
 	Name string `json:"name"`
 	Type string `json:"type,omitempty"`
 	// Source is "repository", "global", "missing", "login", or the scheme of a reference that is not to the store.
-	Source  string    `json:"source"`
+	Source string `json:"source"`
+	// Link is the reference that a stored name stands for, if it has no value of its own.
+	Link    string    `json:"link,omitempty"`
+	Created time.Time `json:"created,omitzero"`
 	Updated time.Time `json:"updated,omitzero"`
 	// Servers lists those that use it here, and Clients those that start them.
 	Servers []string `json:"servers"`
@@ -39,7 +43,7 @@ type uses map[use]users
 
 // take returns the servers that get an item, and leaves them out from then on.
 func (u uses) take(item secret.Item) *Secret {
-	s := &Secret{Name: item.Name, Type: item.Type, Source: "repository", Updated: item.Updated, Servers: []string{}, Clients: []string{}}
+	s := &Secret{Name: item.Name, Type: item.Type, Source: "repository", Link: item.Link, Created: item.Created, Updated: item.Updated, Servers: []string{}, Clients: []string{}}
 	keys := []use{{item.Name, false}}
 	if item.Repository == "" {
 		s.Source, keys = "global", append(keys, use{item.Name, true})
@@ -135,6 +139,10 @@ func (w *Workspace) CheckSecretName(name string) error {
 
 // SetSecret stores a secret: for this repository, or in the global workspace for every one.
 func (w *Workspace) SetSecret(name, kind, value string) (*Secret, error) {
+	return w.setSecret(name, kind, value, "")
+}
+
+func (w *Workspace) setSecret(name, kind, value, link string) (*Secret, error) {
 	if err := w.CheckSecretName(name); err != nil {
 		return nil, err
 	}
@@ -142,7 +150,7 @@ func (w *Workspace) SetSecret(name, kind, value string) (*Secret, error) {
 		return nil, diag.New(fmt.Sprintf("there is no type %q", kind), diag.Suggest(kind, types))
 	}
 	store := w.store()
-	if _, err := store.Set(secret.Item{Name: name, Repository: w.repository(), Type: kind}, value); err != nil {
+	if _, err := store.Set(secret.Item{Name: name, Repository: w.repository(), Type: kind, Link: link}, value); err != nil {
 		return nil, err
 	}
 	_, item, err := store.Get(w.repository(), name)
@@ -165,8 +173,7 @@ func (w *Workspace) GetSecret(name string) (string, error) {
 	if err := w.CheckSecretName(name); err != nil {
 		return "", err
 	}
-	value, _, err := w.store().Get(w.repository(), name)
-	return value, err
+	return w.ownResolver().Resolve(context.Background(), name)
 }
 
 // RemoveSecret removes one of this repository's secrets, or in the global workspace a global one.
