@@ -90,7 +90,7 @@ func (w *work) await(ctx context.Context, id string, spec *launcher.Spec) error 
 
 func (w *work) notUp(ctx context.Context, id string, spec *launcher.Spec, why, advice string) error {
 	var lines []string
-	_ = w.log(ctx, w.api, id, spec, failureLines, false, func(line string) { lines = append(lines, line) }) // The cause matters more.
+	_ = w.log(ctx, w.api, id, spec, Reading{Lines: failureLines}, func(line string) { lines = append(lines, line) }) // The cause matters more.
 	if lines != nil {
 		advice += "\nThe end of its log:\n  " + strings.Join(lines, "\n  ")
 	}

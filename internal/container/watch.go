@@ -42,27 +42,34 @@ func serviceLabels(state live.State) map[string]string {
 	return map[string]string{labelKind: kindService, labelScope: string(state.Spec.Scope), labelName: state.Spec.Name, labelDigest: state.Claim.Digest}
 }
 
-// Logs calls f with the last lines of a service's log, masked, and with follow with each new one until ctx ends.
-func (d *Docker) Logs(ctx context.Context, state live.State, lines int, follow bool, f func(line string)) error {
+// Reading says what to read of a log.
+type Reading struct {
+	Lines int
+	// Follow goes on with each new line, and Stamped puts its time and a space before each.
+	Follow, Stamped bool
+}
+
+// Logs calls f with the last lines of a service's log, masked, and with Follow with each new one until ctx ends.
+func (d *Docker) Logs(ctx context.Context, state live.State, r Reading, f func(line string)) error {
 	api, found, err := d.find(ctx, serviceLabels(state))
 	if err != nil {
 		return err
 	} else if len(found) == 0 {
 		return diag.New(fmt.Sprintf("server %q has no container as this checkout applied it", state.Spec.Name), "Run mcpform apply.")
 	}
-	if err := d.log(ctx, api, found[0].ID, state.Spec, lines, follow, f); ctx.Err() == nil {
+	if err := d.log(ctx, api, found[0].ID, state.Spec, r, f); ctx.Err() == nil {
 		return err
 	}
 	return nil
 }
 
-func (d *Docker) log(ctx context.Context, api *client.Client, id string, spec *launcher.Spec, lines int, follow bool, f func(line string)) error {
+func (d *Docker) log(ctx context.Context, api *client.Client, id string, spec *launcher.Spec, r Reading, f func(line string)) error {
 	inspected, err := api.ContainerInspect(ctx, id, client.ContainerInspectOptions{})
 	if err != nil {
 		return err
 	}
 	hide := d.Hider(spec, inspected.Container.Config.Cmd, inspected.Container.Config.Env)
-	stream, err := api.ContainerLogs(ctx, id, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Follow: follow, Tail: strconv.Itoa(lines)})
+	stream, err := api.ContainerLogs(ctx, id, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Follow: r.Follow, Timestamps: r.Stamped, Tail: strconv.Itoa(r.Lines)})
 	if err != nil {
 		return err
 	}

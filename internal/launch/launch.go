@@ -110,6 +110,7 @@ func (l *Launch) direct(ctx context.Context) (mcp.Dial, error) {
 	}
 	started := process.Spec{
 		Argv: []string{r.text("", spec.Command)}, Dir: l.Dir, Memory: int64(spec.Memory), Stderr: l.Log, Log: l.Log.Printf, State: filepath.Join(l.State, "processes"),
+		Label: l.Log.Name(),
 	}
 	for i, arg := range spec.Args {
 		started.Argv = append(started.Argv, r.text(started.Argv[i], arg))

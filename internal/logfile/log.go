@@ -74,6 +74,12 @@ func create(path string) (*os.File, error) {
 // Discard returns a log that masks and remembers, and has no file.
 func Discard() *Log { return &Log{} }
 
+// Name returns the name of the log's file, or "" if it has none.
+func (l *Log) Name() string {
+	_, name := filepath.Split(l.path)
+	return name
+}
+
 // Hide keeps values out of the log, also in their usual encodings. One of under four bytes is not
 // looked for: hiding it everywhere would give it away.
 func (l *Log) Hide(values ...string) {

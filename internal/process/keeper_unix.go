@@ -86,7 +86,7 @@ func keep() int {
 	}()
 	end := k.watch(stop)
 	if k.records != "" {
-		_ = os.Remove(recordPath(k.records, k.server))
+		_ = os.Remove(k.recordOf(k.server))
 	}
 	end.write(status)
 	return 0
@@ -179,7 +179,7 @@ func (k *keeper) remember(members []identity) {
 	}
 	k.record.members = members
 	if k.records != "" {
-		_ = k.record.write(recordPath(k.records, k.server))
+		_ = k.record.write(k.recordOf(k.server))
 	}
 }
 

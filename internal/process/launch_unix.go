@@ -27,7 +27,7 @@ type kept struct {
 
 // launch starts a keeper, and waits for it to start the server.
 func launch(spec Spec, program string, stdio [3]*os.File) (_ tree, err error) {
-	k := &kept{orders: orders{program: program, dir: spec.Dir, env: spec.Env, memory: spec.Memory}}
+	k := &kept{orders: orders{program: program, dir: spec.Dir, env: spec.Env, memory: spec.Memory, label: spec.Label}}
 	// Runtimes find their installation from this, and in a sandbox they cannot search PATH for it.
 	k.orders.argv = append([]string{program}, spec.Argv[1:]...)
 	defer func() {
@@ -99,7 +99,7 @@ func (k *kept) wait() error {
 	status := syscall.WaitStatus(end.a)
 	switch {
 	case err != nil:
-		left, _ := readRecord(recordPath(k.orders.records, k.server))
+		left, _ := readRecord(k.orders.recordOf(k.server))
 		killSurvivors(append(left.members, k.server))
 		removeTemp(k.orders.temp)
 		return errors.New("was killed, because its keeper process was")

@@ -26,13 +26,14 @@ type orders struct {
 	program, dir string
 	// records is the folder for the sweep, and temp the sandbox's own folder; either may be empty.
 	records, temp string
+	label         string
 	argv, env     []string
 	memory        int64
 }
 
 // encode ends each string with NUL, which keeps bytes that are not UTF-8, unlike JSON.
 func (o *orders) encode() []byte {
-	fields := slices.Concat([]string{o.program, o.dir, o.records, o.temp}, o.argv, o.env)
+	fields := slices.Concat([]string{o.program, o.dir, o.records, o.temp, o.label}, o.argv, o.env)
 	return fmt.Appendf(nil, "%d %d %d\n%s\x00", o.memory, len(o.argv), len(o.env), strings.Join(fields, "\x00"))
 }
 
@@ -42,7 +43,7 @@ func (o *orders) read(from *bufio.Reader) error {
 	if _, err := fmt.Fscanln(from, &o.memory, &arguments, &variables); err != nil {
 		return err
 	}
-	fields := make([]string, 4+arguments+variables)
+	fields := make([]string, 5+arguments+variables)
 	for i := range fields {
 		field, err := from.ReadString(0)
 		if err != nil {
@@ -50,8 +51,8 @@ func (o *orders) read(from *bufio.Reader) error {
 		}
 		fields[i] = field[:len(field)-1]
 	}
-	o.program, o.dir, o.records, o.temp = fields[0], fields[1], fields[2], fields[3]
-	o.argv, o.env = fields[4:4+arguments], fields[4+arguments:]
+	o.program, o.dir, o.records, o.temp, o.label = fields[0], fields[1], fields[2], fields[3], fields[4]
+	o.argv, o.env = fields[5:5+arguments], fields[5+arguments:]
 	return nil
 }
 

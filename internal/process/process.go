@@ -40,6 +40,8 @@ type Spec struct {
 	// State is a private folder, which servers may share, for the sweep's records and the
 	// sandboxes' caches. Without one there is no sweep, and a cache lasts for one run.
 	State string
+	// Label lets Measure find the server. It may be empty, and has to be fit for a file's name.
+	Label string
 }
 
 // Sandbox lists the absolute paths that a server may reach, besides what its runtime needs.

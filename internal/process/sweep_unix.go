@@ -30,6 +30,18 @@ func recordPath(folder string, server identity) string {
 	return filepath.Join(folder, fmt.Sprintf("%d-%d", server.pid, server.start))
 }
 
+// labelMark comes before the label in the name of a record.
+const labelMark = "@"
+
+// recordOf is recordPath with the label, if there is one.
+func (o *orders) recordOf(server identity) string {
+	path := recordPath(o.records, server)
+	if path == "" || o.label == "" {
+		return path
+	}
+	return path + labelMark + o.label
+}
+
 // write replaces the record in one step, since other launchers read it.
 func (r record) write(path string) error {
 	text := fmt.Appendf(nil, "%q %q\n", r.boot, r.temp)

@@ -67,19 +67,37 @@ func entryOf(row *unix.KinfoProc) entry {
 	}
 }
 
-// resident returns the bytes of memory that the processes hold. Without cgo, ps is the supported way to ask.
-func resident(members []entry) int64 {
+// ps returns some columns of the processes. Without cgo, it is the supported way to ask.
+func ps(columns string, members []entry) string {
 	pids := make([]string, len(members))
 	for i, member := range members {
 		pids[i] = strconv.Itoa(member.pid)
 	}
 	// The keeper may collect ps before Output does, which gives an error but leaves the text whole.
-	text, _ := exec.Command("/bin/ps", "-o", "rss=", "-p", strings.Join(pids, ",")).Output()
+	text, _ := exec.Command("/bin/ps", "-o", columns, "-p", strings.Join(pids, ",")).Output()
+	return string(text)
+}
+
+// resident returns the bytes of memory that the processes hold.
+func resident(members []entry) int64 {
 	var kilobytes int64
-	for field := range strings.FieldsSeq(string(text)) {
+	for field := range strings.FieldsSeq(ps("rss=", members)) {
 		kilobytes += number(field)
 	}
 	return kilobytes << 10
+}
+
+// worked returns the CPU time of each process that is still there. ps writes it as 12:34.56, in minutes.
+func worked(members []entry) map[int]time.Duration {
+	times := map[int]time.Duration{}
+	for line := range strings.Lines(ps("pid=,time=", members)) {
+		if fields := strings.Fields(line); len(fields) == 2 {
+			if spent, err := time.ParseDuration(strings.Replace(fields[1], ":", "m", 1) + "s"); err == nil {
+				times[int(number(fields[0]))] = spent
+			}
+		}
+	}
+	return times
 }
 
 // bootID names this boot.

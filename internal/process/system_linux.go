@@ -124,3 +124,18 @@ func proc(format string, args ...any) string {
 	text, _ := os.ReadFile("/proc/" + fmt.Sprintf(format, args...))
 	return string(text)
 }
+
+// worked returns the CPU time of each process that is still there, with that of the children it has collected.
+func worked(members []entry) map[int]time.Duration {
+	const first, last, tick = 11, 14, 10 * time.Millisecond
+	times := map[int]time.Duration{}
+	for _, member := range members {
+		stat := proc("%d/stat", member.pid)
+		if fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:]); len(fields) > last {
+			for _, ticks := range fields[first : last+1] {
+				times[member.pid] += time.Duration(number(ticks)) * tick
+			}
+		}
+	}
+	return times
+}

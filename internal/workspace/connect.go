@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -46,6 +47,10 @@ type Endpoint struct {
 	beyond string
 	// declared is nil unless the entry was made from the HCL just now.
 	declared *schema.Launch
+	// stored says that what the server answers is kept. hidden then holds more values to mask, and hide masks them all.
+	stored bool
+	hidden []string
+	hide   func(string) string
 }
 
 func (e *Endpoint) loads() bool {
@@ -99,6 +104,10 @@ func (e *Endpoint) open(ctx context.Context) (l *launch.Launch, dial mcp.Dial, e
 	}
 	if e.declared != nil {
 		l.KnowSensitive(e.declared)
+	}
+	if e.stored {
+		l.Log.Hide(slices.AppendSeq(e.hidden, maps.Values(l.Known()))...)
+		e.hide = l.Log.Mask
 	}
 	return l, dial, err
 }

@@ -118,6 +118,11 @@ func sideBySide(ctx context.Context, n int, visit func(i int)) error {
 }
 
 func (w *Workspace) health(ctx context.Context, e *Endpoint, timeout time.Duration) *Health {
+	return w.examine(ctx, e, timeout, func(context.Context, *visitor, []json.RawMessage) {})
+}
+
+// examine finds out a server's health, and while it is connected calls more with its tools.
+func (w *Workspace) examine(ctx context.Context, e *Endpoint, timeout time.Duration, more func(context.Context, *visitor, []json.RawMessage)) *Health {
 	h := &Health{Name: e.Name, Scope: e.Scope, Clients: e.Clients, Transport: e.Transport, Summary: e.Summary, State: HealthActive, Gateway: e.Gateway}
 	if !e.loads() {
 		if h.State, h.Reason = HealthDisabled, cmp.Or(e.Reason, string(e.State)); e.State == client.Invalid {
@@ -130,6 +135,9 @@ func (w *Workspace) health(ctx context.Context, e *Endpoint, timeout time.Durati
 		tools, err := s.Tools(ctx)
 		h.Tools, h.Tokens = len(tools), estimateTokens(s.Instructions, tools)
 		h.Container, _ = e.Usage(ctx) // The server works, whether or not it can be measured.
+		if err == nil {
+			more(ctx, s, tools)
+		}
 		return err
 	})
 	if failed == nil {

@@ -168,7 +168,7 @@ func (e *Endpoint) HasLog() bool { return e.service != nil || disk.Exists(e.logP
 // Log calls f with the last lines of a server's log, and with follow with each new one until ctx ends.
 func (e *Endpoint) Log(ctx context.Context, n int, follow bool, f func(line string)) error {
 	if e.service != nil {
-		return e.workspace.docker.Logs(ctx, *e.service, n, follow, f)
+		return e.workspace.docker.Logs(ctx, *e.service, container.Reading{Lines: n, Follow: follow}, f)
 	} else if follow {
 		return logfile.Follow(ctx, e.logPath, n, f)
 	}

@@ -54,7 +54,7 @@ func (w *Workspace) declaredEndpoint(t Target) (*Endpoint, error) {
 	}
 	for _, scope := range schema.Scopes {
 		for _, server := range desired.Servers {
-			if server.Name != t.Name || server.Scope != scope || server.Launch == nil {
+			if server.Name != t.Name || server.Scope != scope || server.Launch == nil || len(t.Scopes) > 0 && !slices.Contains(t.Scopes, scope) {
 				continue
 			}
 			endpoints, err := w.declared(survey, desired, []*config.Server{server}, t.Trust)

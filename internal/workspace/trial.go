@@ -36,8 +36,10 @@ func (w *Workspace) try(ctx context.Context, t Trial, f func(context.Context, *v
 	if failed == nil {
 		return result, nil
 	}
-	return nil, diag.New(e.Name+": "+failed.reason, failed.detail())
+	return nil, failed.err(e)
 }
+
+func (f *visitFailure) err(e *Endpoint) error { return diag.New(e.Name+": "+f.reason, f.detail()) }
 
 // detail returns the advice, and the end of the server's log.
 func (f *visitFailure) detail() string {
@@ -90,24 +92,33 @@ func (w *Workspace) Prompts(ctx context.Context, t Trial) (json.RawMessage, erro
 // Call returns the result of a tool. One that has isError is still a result.
 func (w *Workspace) Call(ctx context.Context, t Trial, name string, input probe.Input) (json.RawMessage, error) {
 	return w.try(ctx, t, func(ctx context.Context, s *visitor) (json.RawMessage, error) {
-		tools, err := s.Tools(ctx)
+		arguments, err := s.arguments(ctx, name, input)
 		if err != nil {
 			return nil, err
 		}
-		names := make([]string, len(tools))
-		for i, tool := range tools {
-			names[i] = mcp.Text(mcp.Field(tool, "name"))
-		}
-		i := slices.Index(names, name)
-		if i < 0 {
-			return nil, mistake{diag.New(fmt.Sprintf("there is no tool %q", name), diag.Suggest(name, names))}
-		}
-		arguments, err := input.Arguments(tools[i])
-		if err != nil {
-			return nil, mistake{err}
-		}
 		return s.Call(ctx, name, arguments)
 	})
+}
+
+// arguments looks a tool up, and types the input by its schema.
+func (s *visitor) arguments(ctx context.Context, name string, input probe.Input) (json.RawMessage, error) {
+	tools, err := s.Tools(ctx)
+	if err != nil {
+		return nil, err
+	}
+	names := make([]string, len(tools))
+	for i, tool := range tools {
+		names[i] = mcp.Text(mcp.Field(tool, "name"))
+	}
+	i := slices.Index(names, name)
+	if i < 0 {
+		return nil, mistake{diag.New(fmt.Sprintf("there is no tool %q", name), diag.Suggest(name, names))}
+	}
+	arguments, err := input.Arguments(tools[i])
+	if err != nil {
+		return nil, mistake{err}
+	}
+	return arguments, nil
 }
 
 // Read returns the result of reading a resource.

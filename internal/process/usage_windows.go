@@ -1,0 +1,6 @@
+package process
+
+import "errors"
+
+// Measure is not possible here: a job object leaves no record for another process to find.
+func Measure(_, _ string) (Usage, error) { return Usage{}, errors.ErrUnsupported }
