@@ -47,5 +47,16 @@ func (p *Plan) Fingerprints() []Fingerprint {
 	return prints
 }
 
+// Digest is one word for all that an approval covers: whose plan it is, its changes, and the launches that it asks to accept.
+// Until the machine's key is stored, it holds only within this process.
+func (p *Plan) Digest() string {
+	prints, _ := json.Marshal(p.Fingerprints()) // They hold only strings.
+	covered := []any{p.survey.Dir, p.reason, string(prints)}
+	for _, t := range p.offered {
+		covered = append(covered, t.owner, t.digest)
+	}
+	return p.book.key.Digest(covered)
+}
+
 // SaveKey stores the machine's key, so that fingerprints can be compared in a later run. The caller holds the engine's lock.
 func (p *Plan) SaveKey() error { return p.book.key.Save() }

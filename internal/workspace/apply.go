@@ -57,19 +57,13 @@ func (w *Workspace) Destroy(selection engine.Selection, approval Approval) (*Res
 func (w *Workspace) carryOut(makePlan func() (*engine.Plan, error), approval Approval) (*Result, error) {
 	var p *engine.Plan
 	var err error
-	stored := sync.OnceValue(func() map[string]secret.Held {
-		values, _ := w.store().Values(w.repository()) // Nil for a store that cannot be read.
-		return values
-	})
+	stored := sync.OnceValue(w.heldSecrets)
 	ready := func() (*engine.Plan, error) {
 		p, err := makePlan()
 		if err != nil {
 			return nil, err
 		}
-		return p, p.Ready(func(name string) (string, bool) {
-			held, ok := stored()[name]
-			return held.Value, ok && !held.Imported
-		})
+		return p, readiness(p, stored)
 	}
 	// A first run plans before it takes the lock, so that one that fails leaves not even a state folder.
 	first := w.engine.Unused()
@@ -116,4 +110,18 @@ func (w *Workspace) carryOut(makePlan func() (*engine.Plan, error), approval App
 		}
 	}
 	return &Result{p.Plan, outcome}, nil
+}
+
+// heldSecrets returns nil for a store that cannot be read.
+func (w *Workspace) heldSecrets() map[string]secret.Held {
+	values, _ := w.store().Values(w.repository())
+	return values
+}
+
+// readiness returns why a plan must not be applied, if there is a reason.
+func readiness(p *engine.Plan, stored func() map[string]secret.Held) error {
+	return p.Ready(func(name string) (string, bool) {
+		held, ok := stored()[name]
+		return held.Value, ok && !held.Imported
+	})
 }

@@ -60,13 +60,19 @@ func (w *Workspace) Backups() ([]*Backup, diag.List) {
 	return list, diags
 }
 
+// NoBackupError says that no backup has the id that was asked for.
+type NoBackupError struct{ error }
+
+// Unwrap gives the advice.
+func (e NoBackupError) Unwrap() error { return e.error }
+
 // findBackup returns the backup with an id, or for "" this configuration's newest.
 func (w *Workspace) findBackup(id string) (*backup.Backup, error) {
 	store := w.engine.Backups
 	if id != "" {
 		b, err := store.Load(id)
 		if errors.Is(err, backup.ErrNotFound) {
-			return nil, diag.New(fmt.Sprintf("there is no backup %q", id), "mcpform backup list shows those that there are.")
+			return nil, NoBackupError{diag.New(fmt.Sprintf("there is no backup %q", id), "mcpform backup list shows those that there are.")}
 		}
 		return b, err
 	}
@@ -128,6 +134,15 @@ func (w *Workspace) PruneBackups(count int, bytes int64) (removed []string, err 
 
 // Restore puts back what a backup holds. With no id, it takes this configuration's newest.
 func (w *Workspace) Restore(id string, r engine.Restoration, skip []string, approval Approval) (*Result, error) {
+	makePlan, err := w.restoring(id, r, skip)
+	if err != nil {
+		return nil, err
+	}
+	return w.carryOut(makePlan, approval)
+}
+
+// restoring finds a backup, and returns how to plan its restore.
+func (w *Workspace) restoring(id string, r engine.Restoration, skip []string) (func() (*engine.Plan, error), error) {
 	err := w.checkSkipped(skip)
 	if err != nil {
 		return nil, err
@@ -139,5 +154,5 @@ func (w *Workspace) Restore(id string, r engine.Restoration, skip []string, appr
 	if err != nil {
 		return nil, err
 	}
-	return w.carryOut(func() (*engine.Plan, error) { return e.Survey(engine.Selection{Skip: skip}).Restore(r) }, approval)
+	return func() (*engine.Plan, error) { return e.Survey(engine.Selection{Skip: skip}).Restore(r) }, nil
 }
