@@ -110,7 +110,7 @@ Exit codes: 0 done or in sync, 1 error, 2 differences.`,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Main commands:", []*cobra.Command{a.planCommand(), a.applyCommand(), a.checkCommand()}},
+		{"Main commands:", []*cobra.Command{a.planCommand(), a.applyCommand(), a.checkCommand(), a.uiCommand()}},
 		{"Look:", []*cobra.Command{a.listCommand(), a.explainCommand(), a.clientsCommand(), a.providersCommand()}},
 		{"Try servers:", a.tryCommands()},
 		{"Traffic:", a.trafficCommands()},

@@ -53,6 +53,18 @@ func (h *Host) Close() {
 	}
 }
 
+// Failed reports whether a provider has crashed, hung or not started.
+func (h *Host) Failed() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, p := range h.outside {
+		if p.failed.Load() {
+			return true
+		}
+	}
+	return h.builtin.failed.Load()
+}
+
 // Describe returns a provider's schema, and starts its program if need be.
 func (h *Host) Describe(name string) (*schema.Provider, error) {
 	p, err := h.process(name)

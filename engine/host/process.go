@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -28,6 +29,7 @@ type process struct {
 	timeout time.Duration
 	cmd     *exec.Cmd
 	sockets string
+	failed  atomic.Bool
 
 	started   chan struct{} // closed once the fields below are set
 	err       error
@@ -40,6 +42,7 @@ func start(title string, argv []string, timeout time.Duration) *process {
 	go func() {
 		defer close(p.started)
 		p.err = p.connect()
+		p.failed.Store(p.err != nil)
 	}()
 	return p
 }
@@ -150,6 +153,7 @@ func (p *process) callFailure(ctx context.Context, err error) error {
 
 // failure leaves out what the provider printed, since it has seen sensitive values.
 func (p *process) failure(ctx context.Context, what string) error {
+	p.failed.Store(true)
 	if ctx.Err() != nil {
 		return diag.New(fmt.Sprintf("%s did not answer within %s", p.title, p.timeout),
 			"It was stopped. On a slow machine, raise MCPFORM_PROVIDER_TIMEOUT.")

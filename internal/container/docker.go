@@ -79,6 +79,15 @@ func (d *Docker) connect(ctx context.Context) (*client.Client, error) {
 	return d.api, err
 }
 
+// Close ends the idle connections to the engine.
+func (d *Docker) Close() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.api != nil {
+		_ = d.api.Close()
+	}
+}
+
 func (d *Docker) labels(claim record.Claim) map[string]string {
 	return map[string]string{
 		labelUser: d.User(), labelOwner: claim.Owner, labelDir: claim.Dir, labelPersonal: strconv.FormatBool(claim.Personal), labelDigest: claim.Digest,

@@ -39,6 +39,8 @@ type Options struct {
 	Progress func(line string)
 	// Interruptible returns a context that ends when the user gives up, for work that has to be taken back then.
 	Interruptible func() (context.Context, context.CancelFunc)
+	// Pool shares the providers between workspaces. It may be nil.
+	Pool *Pool
 }
 
 // Workspace is a configuration on this machine, or the folder where one could be.
@@ -158,10 +160,11 @@ func find(start string) string {
 	}
 }
 
-// Close ends the providers.
+// Close lets go of the providers, and of the Docker engine.
 func (w *Workspace) Close() {
+	w.docker.Close()
 	if w.host != nil {
-		w.host.Close()
+		w.options.Pool.release(w.host)
 		w.host = nil
 	}
 }
@@ -190,7 +193,7 @@ func (w *Workspace) providers() (*host.Host, error) {
 	if _, atHome := disk.Within(w.engine.Checkout.Root, disk.Resolve(w.engine.Home)); !atHome && !w.engine.Global {
 		options.Repository = w.engine.Checkout.Root
 	}
-	w.host = host.Start(options)
+	w.host = w.options.Pool.take(options)
 	return w.host, nil
 }
 

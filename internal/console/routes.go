@@ -1,0 +1,8 @@
+package console
+
+// areas adds every route. Each area has a line here, and a file of its own; jobs.go is a small example.
+func (s *Server) areas() {
+	s.authRoutes()
+
+	s.jobRoutes()
+}

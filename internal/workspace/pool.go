@@ -1,0 +1,90 @@
+package workspace
+
+import (
+	"sync"
+
+	"github.com/mcpform/mcpform/engine/host"
+	"github.com/mcpform/mcpform/internal/logfile"
+)
+
+// Pool lets the workspaces of one configuration share the providers' processes. Its zero value is ready.
+type Pool struct {
+	mu      sync.Mutex
+	current *host.Host
+	// users counts those who have a host. The pool itself is one of the current host's.
+	users map[*host.Host]int
+}
+
+// take returns the shared host, or a new one if a provider has failed. A nil pool shares nothing.
+func (p *Pool) take(options host.Options) *host.Host {
+	if p == nil {
+		return host.Start(options)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.current != nil && p.current.Failed() {
+		p.drop(p.current)
+		p.current = nil
+	}
+	if p.users == nil {
+		p.users = map[*host.Host]int{}
+	}
+	if p.current == nil {
+		p.current = host.Start(options)
+		p.users[p.current]++
+	}
+	p.users[p.current]++
+	return p.current
+}
+
+func (p *Pool) release(h *host.Host) {
+	if p == nil {
+		h.Close()
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.drop(h)
+}
+
+func (p *Pool) drop(h *host.Host) {
+	if p.users[h]--; p.users[h] == 0 {
+		delete(p.users, h)
+		h.Close()
+	}
+}
+
+// Close ends the providers, once the last workspace has let go of them.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.current != nil {
+		p.drop(p.current)
+		p.current = nil
+	}
+}
+
+// Place says where a configuration is.
+type Place struct {
+	// Dir is its folder, and Shown that folder as people read it.
+	Dir, Shown string
+	// State is mcpform's private folder.
+	State, User   string
+	Global, Found bool
+}
+
+// Place returns where the configuration is, or would be.
+func (w *Workspace) Place() (Place, error) {
+	e := w.engine
+	return Place{Dir: e.Dir, Shown: e.Display(e.Dir), State: e.State, User: e.User(), Global: e.Global, Found: w.found}, w.requireHome()
+}
+
+// StoreHider returns a log with no file, which masks the values that the secret store has now.
+func (w *Workspace) StoreHider() *logfile.Log {
+	log := logfile.Discard()
+	values, _ := w.store().Values(w.repository()) // What cannot be read has reached no server either.
+	for _, held := range values {
+		log.Hide(held.Value)
+	}
+	return log
+}
