@@ -1,0 +1,4 @@
+export { api, ApiError, call, type Schemas } from "./client";
+export * from "./events";
+export * from "./job";
+export * from "./query";

@@ -1,0 +1,5 @@
+import { Page } from "../../ui";
+
+export default function Secrets() {
+  return <Page title="Secrets" />;
+}
