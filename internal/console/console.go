@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -41,6 +42,8 @@ type Server struct {
 	logins  logins
 	limits  limits
 	jobs    runner
+	// seen holds the last *Inspection of each server, by its id.
+	seen sync.Map
 	// life ends when the console is told to stop. Requests and jobs end with it.
 	life context.Context
 	stop context.CancelFunc

@@ -5,4 +5,6 @@ func (s *Server) areas() {
 	s.authRoutes()
 
 	s.jobRoutes()
+
+	s.tryRoutes()
 }

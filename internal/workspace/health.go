@@ -191,7 +191,11 @@ type visitFailure struct {
 
 // visit connects to a server, calls f, and stops the server.
 func (w *Workspace) visit(ctx context.Context, e *Endpoint, timeout time.Duration, f func(context.Context, *visitor) error) *visitFailure {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, diag.New(fmt.Sprintf("no answer within %v", timeout), "If it is only slow, raise --timeout."))
+	advice := "If it is only slow, raise --timeout."
+	if e.stored {
+		advice = "If it is only slow, give it more time."
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, diag.New(fmt.Sprintf("no answer within %v", timeout), advice))
 	defer cancel()
 	dial, log, err := e.Open(ctx)
 	defer func() { _ = log.Close() }()

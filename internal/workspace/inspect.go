@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpform/mcpform/engine/config"
+	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/mask"
 	"github.com/mcpform/mcpform/internal/logfile"
 	"github.com/mcpform/mcpform/internal/mcp"
@@ -26,6 +27,15 @@ type Inspection struct {
 	Resources, Templates, Prompts []json.RawMessage
 	// Problems names the lists that the server offers and could not give.
 	Problems []string
+}
+
+// Err says why the server could not be inspected, or returns nil.
+func (in *Inspection) Err() error {
+	h := in.Health
+	if h.State == HealthActive {
+		return nil
+	}
+	return diag.New(h.Name+": "+h.Reason, (&visitFailure{advice: h.Advice, log: h.Log}).detail())
 }
 
 // InspectedTool is a tool that a server has, whether or not its clients get it.
@@ -81,8 +91,6 @@ func (e *Endpoint) idleService(ctx context.Context) *visitFailure {
 // Tested is a call of a tool. Everything in it may be shown and stored.
 type Tested struct {
 	Input json.RawMessage
-	// InputMasked says that Input is not what was sent.
-	InputMasked bool
 	// Output is nil if there is no result, and Err then says why.
 	Output json.RawMessage
 	Err    error
@@ -118,8 +126,7 @@ func (w *Workspace) Test(ctx context.Context, e *Endpoint, timeout time.Duration
 	if t.Took == 0 {
 		t.Took = time.Since(began)
 	}
-	t.Input = maskJSON(input, e.hide)
-	t.InputMasked = !bytes.Equal(t.Input, input)
+	t.Input, t.Output = maskJSON(input, e.hide), shorten(t.Output)
 	return t
 }
 

@@ -51,7 +51,7 @@ func (w *Workspace) entryless(r Request, scope schema.Scope, name string, cause 
 			} else if server.Enabled() {
 				return nil, cause
 			}
-			return &Endpoint{Name: name, Scope: scope, State: client.Disabled, Reason: "it has enabled = false", workspace: w, logPath: w.logPath(scope, name)}, nil
+			return &Endpoint{Name: name, Scope: scope, State: client.Disabled, Reason: "it is switched off with enabled = false", workspace: w, logPath: w.logPath(scope, name)}, nil
 		}
 	}
 	if _, inventory, err := w.entries(r, nil); err != nil || slices.ContainsFunc(inventory.Servers, func(l *engine.Listing) bool { return l.Name == name }) {
