@@ -6,11 +6,13 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -89,7 +91,7 @@ func New(options Options) *Engine {
 
 // Lock keeps every other mcpform of this user from writing until unlock is called.
 // If one is at work, it calls waiting, and waits.
-func (e *Engine) Lock(waiting func()) (unlock func(), err error) {
+func (e *Engine) Lock(ctx context.Context, waiting func()) (unlock func(), err error) {
 	lock := flock.New(filepath.Join(e.State, "lock"))
 	var taken bool
 	if err = os.MkdirAll(e.State, 0o700); err == nil {
@@ -101,7 +103,15 @@ func (e *Engine) Lock(waiting func()) (unlock func(), err error) {
 	}
 	if err == nil && !taken {
 		waiting()
-		err = lock.Lock()
+		if ctx.Done() == nil {
+			err = lock.Lock()
+		} else {
+			_, err = lock.TryLockContext(ctx, 10*time.Millisecond)
+		}
+	}
+	if ctx.Err() != nil {
+		_ = lock.Close()
+		return nil, ctx.Err()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot write to %s, where the ledger and the backups go: %w", e.Display(e.State), disk.Cause(err))

@@ -110,7 +110,7 @@ func (s *Server) authRoutes() {
 		if v.session != nil {
 			v.session.end()
 		}
-		s.setCookie(v, "", -1)
+		v.setCookie("", -1)
 		return nil, nil
 	})
 	route(s, "GET /auth/session", "getSession", "Say who is logged in, and until when", func(ctx context.Context, _ *struct{}) (*Reply[Session], error) {
@@ -126,10 +126,10 @@ func (s *Server) login(ctx context.Context, in *struct{ Body Login }) (*Reply[Se
 		}
 	}
 	secret, made := issue(&s.logins.cookies, sessionLife)
-	s.setCookie(v, secret, int(sessionLife.Seconds()))
+	v.setCookie(secret, int(sessionLife.Seconds()))
 	return reply(s.describeSession(made), nil)
 }
 
-func (s *Server) setCookie(v *visit, value string, seconds int) {
-	http.SetCookie(v, &http.Cookie{Name: v.cookie, Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: s.secure()})
+func (v *visit) setCookie(value string, seconds int) {
+	http.SetCookie(v, &http.Cookie{Name: v.cookie, Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: v.secure})
 }

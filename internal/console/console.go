@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -103,13 +102,8 @@ func (s *Server) open(ctx context.Context) (*workspace.Workspace, error) {
 
 func (s *Server) openTelling(ctx context.Context, progress func(line string)) (*workspace.Workspace, error) {
 	options := s.options.Workspace
-	options.Pool, options.Progress = &s.pool, progress
+	options.Pool, options.Progress, options.Context = &s.pool, progress, ctx
 	options.Waiting = func() { progress("Waiting for another mcpform to finish.") }
 	options.Interruptible = func() (context.Context, context.CancelFunc) { return context.WithCancel(ctx) }
 	return workspace.Open(options)
-}
-
-// secure reports whether browsers reach the console by TLS.
-func (s *Server) secure() bool {
-	return s.options.BehindProxy || strings.HasPrefix(s.options.Listener.URL, "https:")
 }

@@ -93,7 +93,8 @@ func failure(err error) *ErrorReply {
 		return fail(codeUnavailable, err)
 	case says("Bitwarden"):
 		return fail(codeBitwarden, err)
-	case says("Docker engine", "docker mcp", "cannot pull "):
+	case says("Docker engine", "Docker context", "Docker's settings", "docker mcp", "cannot pull ", "cannot start the container", "did not come up",
+		"cannot stop server", "cannot update server", "cannot create the network", "cannot remove a network"):
 		return fail(codeDocker, err)
 	case says("changed after the plan"):
 		return fail(codeConflict, err)

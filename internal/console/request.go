@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/url"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -18,6 +19,8 @@ import (
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; media-src data:; font-src 'self'; " +
 	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
+var errPanic = errors.New("mcpform has a fault here; please report it, with the console's log")
+
 // visit is what is known of one request.
 type visit struct {
 	http.ResponseWriter
@@ -26,8 +29,10 @@ type visit struct {
 	client, cookie string
 	// session is nil for a request with the token.
 	session *session
-	status  int
-	code    string
+	// secure says that the browser speaks TLS.
+	secure bool
+	status int
+	code   string
 }
 
 type visitKey struct{}
@@ -47,7 +52,8 @@ func (v *visit) Unwrap() http.ResponseWriter { return v.ResponseWriter }
 func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	// Browsers send a host's cookies to all of its ports.
 	_, port, _ := net.SplitHostPort(r.Host)
-	v := &visit{ResponseWriter: w, id: rand.Text()[:16], client: s.clientOf(r), cookie: "mcpform_" + cmp.Or(port, "session")}
+	v := &visit{ResponseWriter: w, id: rand.Text()[:16], client: clientOf(r), cookie: "mcpform_" + cmp.Or(port, "session")}
+	v.secure = r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https:") || s.options.BehindProxy && !isLoopback(r.Host)
 	ctx, cancel := context.WithCancel(context.WithValue(r.Context(), visitKey{}, v))
 	defer cancel()
 	r = r.WithContext(ctx)
@@ -95,13 +101,8 @@ func (s *Server) admit(v *visit, r *http.Request) *ErrorReply {
 	return s.limits.spend(v.client, writing)
 }
 
-// clientOf returns where a request comes from. A proxy puts that last in X-Forwarded-For.
-func (s *Server) clientOf(r *http.Request) string {
-	if forwarded := strings.Join(r.Header["X-Forwarded-For"], ","); s.options.BehindProxy {
-		if ip := net.ParseIP(strings.TrimSpace(forwarded[strings.LastIndexByte(forwarded, ',')+1:])); ip != nil {
-			return ip.String()
-		}
-	}
+// clientOf returns where a request comes from. X-Forwarded-For does not count, since a guesser can send it too.
+func clientOf(r *http.Request) string {
 	host, _, _ := net.SplitHostPort(r.RemoteAddr)
 	if net.ParseIP(host).IsLoopback() {
 		return "loopback" // One program can take any of its addresses.
@@ -109,12 +110,17 @@ func (s *Server) clientOf(r *http.Request) string {
 	return host
 }
 
+func isLoopback(authority string) bool {
+	host := (&url.URL{Host: authority}).Hostname()
+	return host == "localhost" || net.ParseIP(host).IsLoopback()
+}
+
 // finish survives a route's panic, and logs the request. Queries and bodies may hold secrets, and are left out.
 func (s *Server) finish(v *visit, r *http.Request, began time.Time) {
 	if recover() != nil {
 		s.log.Error("panic", "requestId", v.id, "stack", string(debug.Stack()))
 		if v.status == 0 {
-			refuse(v, r, fail(codeInternal, errors.New("mcpform has a fault here; please report it, with the console's log")))
+			refuse(v, r, fail(codeInternal, errPanic))
 		}
 	}
 	// The page asks again and again, so only changes and failures are worth a line.

@@ -150,7 +150,7 @@ func (s *Server) perform(ctx context.Context, w *workspace.Workspace, j *job, do
 	defer func() {
 		if recover() != nil {
 			s.log.Error("panic", "jobId", j.snapshot().ID, "stack", string(debug.Stack()))
-			err = errors.New("mcpform has a fault here; please report it, with the console's log")
+			err = errPanic
 		}
 	}()
 	j.change(func(state *history.Job) { state.Status = history.Running })
@@ -190,6 +190,9 @@ func (s *Server) conclude(j *job, result json.RawMessage, err error, cancelled b
 		state.Result, state.Progress.Current = result, state.Progress.Total
 	case cancelled:
 		state.End(history.Cancelled)
+		if !errors.Is(err, context.Canceled) {
+			state.Progress.Message = err.Error() // It may say what could not be taken back.
+		}
 	default:
 		state.End(history.Failed)
 		problem := failure(err).Problem

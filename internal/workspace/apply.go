@@ -96,6 +96,9 @@ func (w *Workspace) carryOut(makePlan func() (*engine.Plan, error), approval App
 	case !slices.Equal(shown.Fingerprints(), p.Fingerprints()), !shown.SameUnseen(p):
 		return nil, diag.New("something changed after the plan was shown", "Nothing has been written. Run the command again to see the new plan.")
 	}
+	if err := w.options.Context.Err(); err != nil {
+		return nil, err
+	}
 	if approval.ShowsUnseen {
 		p.AcceptUnseen()
 	}

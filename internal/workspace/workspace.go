@@ -39,6 +39,8 @@ type Options struct {
 	Progress func(line string)
 	// Interruptible returns a context that ends when the user gives up, for work that has to be taken back then.
 	Interruptible func() (context.Context, context.CancelFunc)
+	// Context may be nil. Once it has ended, no change is begun, and the lock is not waited for.
+	Context context.Context
 	// Pool shares the providers between workspaces. It may be nil.
 	Pool *Pool
 }
@@ -89,6 +91,9 @@ func openMachine(options Options) (*machine, error) {
 	}
 	start = disk.Resolve(start)
 	home, _ := os.UserHomeDir() // check works without one.
+	if options.Context == nil {
+		options.Context = context.Background()
+	}
 	m := &machine{options: options, own: disk.Resolve(filepath.Join(userDir("XDG_CONFIG_HOME", "APPDATA", home, ".config"), "mcpform"))}
 	m.base = engine.Options{
 		Start: start, Home: home, OS: runtime.GOOS, Version: options.Version, LookupEnv: os.LookupEnv, User: sync.OnceValue(userName), Program: sync.OnceValue(program),
@@ -221,5 +226,5 @@ func (w *Workspace) lock() (unlock func(), err error) {
 	if err := w.requireHome(); err != nil {
 		return nil, err
 	}
-	return w.engine.Lock(w.options.Waiting)
+	return w.engine.Lock(w.options.Context, w.options.Waiting)
 }
