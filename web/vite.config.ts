@@ -8,6 +8,7 @@ export default defineConfig({
   build: {
     outDir,
     emptyOutDir: false, // favicon.svg is a source, so that the Go package builds without the page.
+    cssTarget: ["chrome123", "firefox120", "safari17.5"], // The first with light-dark().
     assetsInlineLimit: 0,
     modulePreload: { polyfill: false },
     reportCompressedSize: false,

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { api, ApiError, call, online, session } from "../api/client";
 import { useAction } from "../api/query";
-import { Button, Field, Input, toast } from "../ui";
+import { Button, Field, Input, sentence, toast } from "../ui";
 import { Logo } from "./Logo";
 
 /** The token of a link, or of its fragment, or a token as it is. */
@@ -56,7 +56,7 @@ export function Login({ linkError }: { linkError: ApiError | undefined }) {
       <Logo size={40} />
       <h1>Log in to mcpform</h1>
       <form class="card card-body" onSubmit={submit}>
-        <Field label="Token" error={(error ?? linkError)?.message}>
+        <Field label="Token" error={sentence((error ?? linkError)?.message ?? "")}>
           <Input type="password" required autofocus value={token} onValue={setToken} />
         </Field>
         <Button type="submit" variant="primary" busy={busy}>Log in</Button>

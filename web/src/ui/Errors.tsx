@@ -4,6 +4,7 @@ import { useErrorBoundary } from "preact/hooks";
 import { ApiError } from "../api/client";
 import type { Query } from "../api/query";
 import { Button } from "./Button";
+import { sentence } from "./format";
 import { Notice, Skeleton } from "./Status";
 
 export interface Diagnostic {
@@ -11,6 +12,7 @@ export interface Diagnostic {
   detail?: string;
   file?: string;
   line?: number;
+  excerpt?: string;
 }
 
 const advice: Record<string, string> = {
@@ -25,9 +27,10 @@ const advice: Record<string, string> = {
 export function Diagnostics({ items }: { items: Diagnostic[] }) {
   return (
     <ul class="diagnostics">
-      {items.map(({ summary, detail, file, line }, index) => (
+      {items.map(({ summary, detail, file, line, excerpt }, index) => (
         <li key={index}>
           {file && <code>{file}{line ? `:${line}` : ""}</code>} {summary}
+          {excerpt && <pre>{excerpt}</pre>}
           {detail && <p>{detail}</p>}
         </li>
       ))}
@@ -39,13 +42,13 @@ export function Diagnostics({ items }: { items: Diagnostic[] }) {
 export function ErrorState({ error: cause, retry }: { error: unknown; retry?: () => void }) {
   if (!cause) return null;
   const error = ApiError.from(cause);
-  const details = (error.details ?? {}) as { hint?: string; diagnostics?: Diagnostic[] };
-  const diagnostics = (details.diagnostics ?? []).map((item) => (item.summary === error.message ? { ...item, summary: "" } : item));
-  const hint = diagnostics.some((item) => item.detail) ? undefined : (details.hint ?? advice[error.code]);
+  const diagnostics = (error.details as { diagnostics?: Diagnostic[] } | undefined)?.diagnostics ?? [];
+  const only = diagnostics.length === 1 ? diagnostics[0] : undefined;
+  const title = diagnostics.length > 1 ? `There are ${diagnostics.length} problems` : sentence(only?.summary ?? error.message);
   return (
-    <Notice tone="danger" title={error.message} action={retry && <Button size="sm" icon={RotateCw} onClick={() => retry()}>Try again</Button>}>
-      {diagnostics.length > 0 && <Diagnostics items={diagnostics} />}
-      {hint && <p>{hint}</p>}
+    <Notice tone="danger" title={title} action={retry && <Button size="sm" icon={RotateCw} onClick={() => retry()}>Try again</Button>}>
+      {diagnostics.length > 0 && <Diagnostics items={only ? [{ ...only, summary: "" }] : diagnostics} />}
+      {!diagnostics.some((item) => item.detail) && <p>{advice[error.code]}</p>}
       {error.status >= 500 && error.requestId && <p class="small">Request <code>{error.requestId}</code> in the console's log.</p>}
     </Notice>
   );

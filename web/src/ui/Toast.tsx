@@ -2,6 +2,7 @@ import { X } from "lucide-preact";
 import { ApiError } from "../api/client";
 import { Store, useStore } from "../store";
 import { Button } from "./Button";
+import { sentence } from "./format";
 import { Notice, type Tone } from "./Status";
 
 const shown = new Store<{ id: number; tone: Tone; text: string }[]>([]);
@@ -18,7 +19,7 @@ function show(tone: Tone, text: string, ms: number) {
 export const toast = {
   success: (text: string) => show("success", text, 4000),
   info: (text: string) => show("info", text, 6000),
-  error: (cause: unknown) => show("danger", ApiError.from(cause).message, 12_000),
+  error: (cause: unknown) => show("danger", sentence(ApiError.from(cause).message), 12_000),
 };
 
 export function Toasts() {

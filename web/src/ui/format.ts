@@ -5,6 +5,9 @@ export const plural = (count: number, one: string, many = `${one}s`) => `${count
 
 export const capitalize = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
+/** Capitalizes a message of the engine, unless it begins with a name. */
+export const sentence = (text: string) => (/^(?!mcpform)[a-z]+ /.test(text) ? capitalize(text) : text);
+
 export const serverPath = (id: string, tab?: string) => `/servers/${encodeURIComponent(id)}${tab ? `/${tab}` : ""}`;
 
 export function formatDuration(ms: number) {
