@@ -57,6 +57,7 @@ type Problem struct {
 type ProblemDetails struct {
 	Diagnostics diag.List       `json:"diagnostics" doc:"Each has a summary, and may have advice as its detail, and a place in a file."`
 	Entries     []engine.Launch `json:"entries,omitempty" doc:"Entries that the user has not accepted. Show them, ask, and send the request again with trust set."`
+	Replaces    []string        `json:"replaces,omitempty" doc:"The files that an import would replace."`
 }
 
 func (e *ErrorReply) Error() string { return e.Problem.Message }

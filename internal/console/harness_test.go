@@ -17,6 +17,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/mcpform/mcpform/internal/fixture"
+	"github.com/mcpform/mcpform/internal/gateway"
 	"github.com/mcpform/mcpform/internal/guard"
 	"github.com/mcpform/mcpform/internal/history"
 	"github.com/mcpform/mcpform/internal/process"
@@ -33,6 +34,9 @@ const testToken = "the-token-of-the-tests"
 // TestMain lets this program stand in for the providers, and puts the MCP server "fixture" on PATH.
 func TestMain(m *testing.M) {
 	process.Helper()
+	if len(os.Args) == 3 && os.Args[1] == gateway.SupervisorArgument {
+		os.Exit(gateway.Supervise(os.Args[2]))
+	}
 	if len(os.Args) == 2 && os.Args[1] == "__providers" {
 		sdk.Serve(stdio.Provider{}, web.Provider{}, docker.Provider{}, profiles.Provider{})
 		return

@@ -3,6 +3,9 @@ package console
 // areas adds every route. Each area has a line here, and a file of its own; jobs.go is a small example.
 func (s *Server) areas() {
 	s.authRoutes()
+	s.planRoutes()
+	s.transferRoutes()
+	s.gatewayRoutes()
 
 	s.jobRoutes()
 

@@ -120,15 +120,15 @@ type Importable struct {
 }
 
 // Importables lists what Import would take. It needs no configuration, and writes nothing.
-func (w *Workspace) Importables() (entries []Importable, diags diag.List, err error) {
+func (w *Workspace) Importables() (entries []Importable, err error) {
 	for _, c := range w.configurations() {
 		survey, err := c.survey(engine.Selection{Scopes: c.scopes(nil)})
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		sources, more := survey.Importable(nil)
-		if diags = append(diags, more...); diags.Failed() {
-			return nil, nil, diags
+		sources, diags := survey.Importable(nil)
+		if diags.Failed() {
+			return nil, diags
 		}
 		for _, source := range sources {
 			if !source.Owned {
@@ -136,5 +136,5 @@ func (w *Workspace) Importables() (entries []Importable, diags diag.List, err er
 			}
 		}
 	}
-	return entries, diags, nil
+	return entries, nil
 }

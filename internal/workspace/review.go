@@ -71,3 +71,11 @@ func (w *Workspace) Approve(ctx context.Context, proposal Proposal, digest strin
 		return p, ctx.Err()
 	}, Approval{Show: begin, ShowsUnseen: true})
 }
+
+// OrGlobal returns the user's global configuration if that is asked for, and otherwise this one. Closing either closes both.
+func (w *Workspace) OrGlobal(global bool) *Workspace {
+	if global {
+		return w.at(w.own)
+	}
+	return w
+}
