@@ -20,8 +20,8 @@ import (
 
 // Draft is a server that is to be written as HCL.
 type Draft struct {
-	Name  string
-	Scope schema.Scope
+	Name, Description string
+	Scope             schema.Scope
 	// Clients is nil for the default list.
 	Clients []string
 	Launch  *schema.Launch
@@ -49,6 +49,9 @@ func (d *Draft) HCL(defaultScope schema.Scope) string {
 	fmt.Fprintf(&b, "server %q %q {\n", provider, label)
 	if label != d.Name {
 		set("name", d.Name)
+	}
+	if d.Description != "" {
+		set("description", d.Description)
 	}
 	if d.Scope != defaultScope {
 		set("scope", string(d.Scope))
@@ -170,14 +173,7 @@ func expression(value any) string {
 	case document.Object:
 		items := make([]string, len(v))
 		for i, m := range v {
-			key := m.Key
-			if !ValidName(key) || slices.Contains([]string{"for", "null", "true", "false"}, key) {
-				key = expression(key)
-			}
-			if strings.HasPrefix(key, "literal(") {
-				key = "(" + key + ")"
-			}
-			items[i] = key + " = " + expression(m.Value)
+			items[i] = objectKey(m.Key) + " = " + expression(m.Value)
 		}
 		if line := strings.Join(items, ""); len(v) < 2 && len(line) <= 90 && !strings.Contains(line, "\n") {
 			return strings.Replace("{ "+line+" }", "{  }", "{}", 1)
@@ -185,6 +181,16 @@ func expression(value any) string {
 		return "{\n" + strings.Join(items, "\n") + "\n}"
 	}
 	return document.Compact(value)
+}
+
+func objectKey(key string) string {
+	if !ValidName(key) || slices.Contains([]string{"for", "null", "true", "false"}, key) {
+		key = expression(key)
+	}
+	if strings.HasPrefix(key, "literal(") {
+		key = "(" + key + ")"
+	}
+	return key
 }
 
 // template writes a text as one expression.

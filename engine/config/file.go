@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/disk"
 )
 
@@ -100,11 +101,35 @@ var encodings = map[string]encoding.Encoding{
 	"\xfe\xff": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 }
 
+// withLineEnds gives a text CRLF, but for the lines that it keeps of a file in which they end in LF.
+func withLineEnds(old, text []byte) []byte {
+	old, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), old) // It has been decoded before.
+	before, after := strings.SplitAfter(string(old), "\n"), strings.SplitAfter(string(text), "\n")
+	kept := func(was, is string) bool { return strings.Replace(was, "\r\n", "\n", 1) == is }
+	first, last := 0, len(after)
+	for ; first < min(len(before), last) && kept(before[first], after[first]); first++ {
+		after[first] = before[first]
+	}
+	for ; first < min(len(before), last) && kept(before[len(before)-1], after[last-1]); last-- {
+		after[last-1], before = before[len(before)-1], before[:len(before)-1]
+	}
+	between := map[string]bool{}
+	for _, line := range before[first:] {
+		between[line] = true
+	}
+	for i := first; i < last; i++ {
+		if !between[after[i]] {
+			after[i] = strings.Replace(after[i], "\n", "\r\n", 1)
+		}
+	}
+	return []byte(strings.Join(after, ""))
+}
+
 // Save replaces the file's text, in the encoding and with the line ends that it has. The mode is for a new file.
 func (f *File) Save(text []byte, mode fs.FileMode) (err error) {
 	old, data := f.stored.Data, text
 	if bytes.Contains(old, []byte("\r\n")) || bytes.Contains(old, []byte("\r\x00\n")) {
-		data = bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))
+		data = withLineEnds(old, data)
 	}
 	if e := encodings[string(old[:min(2, len(old))])]; e != nil {
 		if data, err = e.NewEncoder().Bytes(data); err != nil {
@@ -112,7 +137,7 @@ func (f *File) Save(text []byte, mode fs.FileMode) (err error) {
 		}
 	}
 	if !f.stored.Unchanged() {
-		return fmt.Errorf("%s changed while mcpform was working on it; run the command again", f.Name)
+		return StaleError{diag.List{{Severity: diag.Error, Summary: f.Name + " changed while mcpform was working on it; run the command again"}}}
 	}
 	if err := f.stored.Replace(data, mode); err != nil {
 		return fmt.Errorf("cannot write %s: %w", f.Name, err)
