@@ -61,7 +61,7 @@ func (p *Plan) planObjects(d *Desired) {
 			p.wait(server.Provider, server.Scope, server.Name)
 		}
 	}
-	if s.Committed {
+	if s.Committed || s.FilesOnly {
 		return
 	}
 	skipped := slices.Clone(p.Waiting)

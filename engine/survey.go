@@ -46,6 +46,8 @@ type Survey struct {
 	Overlay map[string][]byte
 	// Locking lets a module come from the cache while its vendored copy is that of an earlier pin.
 	Locking bool
+	// FilesOnly keeps the live objects out of a plan that is only to be shown.
+	FilesOnly bool
 	// PolicyFiles hold policies that count beside the configuration's own.
 	PolicyFiles []string
 	// Vet is asked before an outside provider is started. By default it holds the program to its pin.

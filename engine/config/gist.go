@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,4 +96,14 @@ func (s *Server) outline(g *Gist) *schema.Launch {
 		}
 	}
 	return launch
+}
+
+// Sources lists the files of HCL that were read along with the server's, and their folders.
+func (s *Server) Sources() (paths []string) {
+	for _, file := range s.config.files {
+		if file.stored != nil {
+			paths = append(paths, file.stored.Path, filepath.Dir(file.stored.Path))
+		}
+	}
+	return paths
 }

@@ -93,7 +93,9 @@ func (sh *sheet) unfold(s series) error {
 }
 
 // folded reports whether a series ends on a line that holds something else.
-func (sh *sheet) folded(s series) bool { return sh.lineStart(s.closer)+len(sh.indent(s.closer)) != s.closer }
+func (sh *sheet) folded(s series) bool {
+	return sh.lineStart(s.closer)+len(sh.indent(s.closer)) != s.closer
+}
 
 // addBlock adds an empty nested block at the end.
 func (sh *sheet) addBlock(name string) error {

@@ -15,17 +15,17 @@ type ServerSummary struct {
 	Status      string `json:"status" enum:"running,stopped,error" doc:"A service runs if its container does. Any other server counts as running if it answered when it was last checked."`
 	// StatusReason says why, in words.
 	StatusReason string `json:"statusReason,omitempty"`
-	Managed      bool   `json:"managed" doc:"The HCL declares it. Otherwise it is only in a client's file, and cannot be edited before it is imported."`
+	Managed      bool   `json:"managed" doc:"The HCL declares it, or did until after the last apply. Otherwise it cannot be edited before it is imported."`
 	Enabled      bool   `json:"enabled"`
 	Service      bool   `json:"service" doc:"It runs by itself, so it can be started and stopped"`
 	// Clients names those that have the server, or are to get it.
-	Clients      []string            `json:"clients" nullable:"false"`
-	ClientStates []ServerClientState `json:"clientStates" nullable:"false"`
+	Clients      []string            `json:"clients"`
+	ClientStates []ServerClientState `json:"clientStates"`
 	Drift        bool                `json:"drift" doc:"An apply would change something of it"`
-	Pending      []ServerChange      `json:"pending" nullable:"false"`
+	Pending      []ServerChange      `json:"pending"`
 	Health       *ServerHealth       `json:"health,omitempty" doc:"Absent until the server has been checked"`
 	Tokens       int                 `json:"tokens" doc:"The context that its tools cost; 0 if that is not known"`
-	Source       *ServerSource       `json:"source,omitempty" doc:"Absent unless it is managed"`
+	Source       *ServerSource       `json:"source,omitempty" doc:"Absent unless the HCL declares it"`
 	CreatedAt    time.Time           `json:"createdAt"`
 	UpdatedAt    time.Time           `json:"updatedAt"`
 }
@@ -33,7 +33,7 @@ type ServerSummary struct {
 // ServerClientState is one cell of the grid of servers against clients.
 type ServerClientState struct {
 	Client string `json:"client"`
-	State  string `json:"state" doc:"active, pending (the client waits for approval), rejected, disabled, invalid, hidden, or missing (not applied yet)"`
+	State  string `json:"state" doc:"active, pending (the client waits for approval), rejected, disabled, blocked, invalid, hidden, or missing (not applied yet)"`
 	Reason string `json:"reason,omitempty"`
 	Target string `json:"target" doc:"The client's file"`
 	Action string `json:"action,omitempty" doc:"What an apply would do there: create, update, delete, adopt or forget"`
@@ -44,8 +44,8 @@ type ServerChange struct {
 	Action  string   `json:"action"`
 	Cause   string   `json:"cause" doc:"config if the HCL has changed, drift if a client's file has"`
 	Target  string   `json:"target"`
-	Clients []string `json:"clients" nullable:"false"`
-	Fields  []string `json:"fields" nullable:"false"`
+	Clients []string `json:"clients"`
+	Fields  []string `json:"fields"`
 }
 
 // ServerHealth is how a server fared when it was last checked.
@@ -83,27 +83,27 @@ type ServerTotals struct {
 	Drift     int      `json:"drift"`
 	Unmanaged int      `json:"unmanaged"`
 	Tokens    int      `json:"tokens" doc:"Of the enabled servers that have been checked"`
-	Clients   []string `json:"clients" nullable:"false" doc:"The columns of the grid"`
+	Clients   []string `json:"clients" doc:"The columns of the grid"`
 }
 
 // ServerList answers GET /servers.
 type ServerList struct {
-	Items    []*ServerSummary `json:"items" nullable:"false"`
+	Items    []*ServerSummary `json:"items"`
 	Page     int              `json:"page"`
 	Limit    int              `json:"limit"`
 	Total    int              `json:"total"`
 	Totals   ServerTotals     `json:"totals"`
-	Problems []ServerProblem  `json:"problems" nullable:"false"`
+	Problems []ServerProblem  `json:"problems"`
 }
 
 // ServerDetail answers GET /servers/{id}.
 type ServerDetail struct {
 	ServerSummary
-	Config    *ServerConfig    `json:"config,omitempty" doc:"Absent unless it is managed"`
-	Tools     []ServerTool     `json:"tools" nullable:"false"`
-	Resources []ServerResource `json:"resources" nullable:"false"`
-	Prompts   []ServerPrompt   `json:"prompts" nullable:"false"`
-	Problems  []ServerProblem  `json:"problems" nullable:"false"`
+	Config    *ServerConfig    `json:"config,omitempty" doc:"Absent unless the HCL declares it"`
+	Tools     []ServerTool     `json:"tools"`
+	Resources []ServerResource `json:"resources"`
+	Prompts   []ServerPrompt   `json:"prompts"`
+	Problems  []ServerProblem  `json:"problems"`
 }
 
 // ServerConfig is a server's block, as a form can show it.
@@ -111,7 +111,7 @@ type ServerConfig struct {
 	Revision string `json:"revision" doc:"It changes with the block's text. PUT wants it back."`
 	ReadOnly string `json:"readOnly,omitempty" doc:"Why a form can change nothing of this block"`
 	// Settings holds only what is set.
-	Settings []ServerSetting `json:"settings" nullable:"false"`
+	Settings []ServerSetting `json:"settings"`
 }
 
 // ServerSetting is an attribute that is set. One of Value, List and Map holds it, unless it is read-only or an empty collection.
@@ -141,6 +141,7 @@ type FormValue struct {
 	Default *string `json:"default,omitempty" doc:"The default of a secret or a variable"`
 	Masked  bool    `json:"masked,omitempty" doc:"Some or all of it is hidden"`
 	Line    int     `json:"line,omitempty" doc:"Where it is written"`
+	Place   int     `json:"place,omitempty" doc:"Its place in a list as it was read, which tells masked items apart"`
 }
 
 // ServerTool is a tool as it was last seen, or as the HCL names it.
@@ -165,13 +166,13 @@ type ServerResource struct {
 type ServerPrompt struct {
 	Name        string   `json:"name"`
 	Description string   `json:"description"`
-	Arguments   []string `json:"arguments" nullable:"false"`
+	Arguments   []string `json:"arguments"`
 }
 
 // ServerConfigUpdate is the body of PUT /servers/{id}/config. What it does not name stays as it is.
 type ServerConfigUpdate struct {
 	Revision string          `json:"revision,omitempty" doc:"From the detail. A stale one is a 409."`
-	Changes  []SettingChange `json:"changes" minItems:"1" maxItems:"1000" nullable:"false"`
+	Changes  []SettingChange `json:"changes" minItems:"1" maxItems:"1000"`
 }
 
 // SettingChange sets or unsets an attribute, or one key of a map. To enable only some tools, set the list "tools"; for all, unset it.
@@ -200,11 +201,11 @@ type NewServerRequest struct {
 
 // ServerEdit answers POST /servers, PUT /servers/{id}/config and DELETE /servers/{id}. Nothing has been applied.
 type ServerEdit struct {
-	IDs         []string           `json:"ids" nullable:"false" doc:"The servers that were added or changed, by the ids that they have now"`
-	Files       []string           `json:"files" nullable:"false"`
+	IDs         []string           `json:"ids" doc:"The servers that were added or changed, by the ids that they have now"`
+	Files       []string           `json:"files"`
 	Revision    string             `json:"revision,omitempty" doc:"After a PUT"`
-	Credentials []ServerCredential `json:"credentials" nullable:"false"`
-	Problems    []ServerProblem    `json:"problems" nullable:"false"`
+	Credentials []ServerCredential `json:"credentials"`
+	Problems    []ServerProblem    `json:"problems"`
 }
 
 // ServerCredential is a literal credential that became a reference to a secret or a variable.
@@ -218,15 +219,15 @@ type ServerCredential struct {
 
 // ProviderList answers GET /providers.
 type ProviderList struct {
-	Items  []ProviderSchema    `json:"items" nullable:"false"`
-	Common []ProviderAttribute `json:"common" nullable:"false" doc:"What every server takes"`
+	Items  []ProviderSchema    `json:"items"`
+	Common []ProviderAttribute `json:"common" doc:"What every server takes"`
 }
 
 // ProviderSchema is one kind of server.
 type ProviderSchema struct {
 	Name        string              `json:"name"`
 	Description string              `json:"description"`
-	Attributes  []ProviderAttribute `json:"attributes" nullable:"false"`
+	Attributes  []ProviderAttribute `json:"attributes"`
 }
 
 // ProviderAttribute is one setting of a server block.
@@ -242,7 +243,7 @@ type ProviderAttribute struct {
 
 // ClientList answers GET /clients.
 type ClientList struct {
-	Items []ClientInfo `json:"items" nullable:"false"`
+	Items []ClientInfo `json:"items"`
 }
 
 // ClientInfo is a program that reads MCP servers from its files.
@@ -251,5 +252,5 @@ type ClientInfo struct {
 	Title  string   `json:"title"`
 	Found  bool     `json:"found" doc:"It is installed here"`
 	Listed bool     `json:"listed" doc:"The configuration writes for it by default"`
-	Scopes []string `json:"scopes" nullable:"false"`
+	Scopes []string `json:"scopes"`
 }

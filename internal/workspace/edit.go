@@ -56,6 +56,8 @@ type edit struct {
 	stored map[string]secret.Held
 	// claim plans the change of the records that goes with it, if any.
 	claim func() (*engine.Plan, error)
+	// vet, if there is one, has the last word on a configuration that is valid.
+	vet func(*engine.Survey, *engine.Desired) error
 	// typed says that the drafts come from the user's words, and not from the clients' files.
 	typed bool
 	// ignore asks for the line in .gitignore even without a personal file.
@@ -117,7 +119,11 @@ func (e *edit) evaluate() (*engine.Desired, error) {
 	}
 	survey := e.engine.Survey(engine.Selection{})
 	survey.Overlay = e.editor.Texts
-	return survey.Load(config.Inputs{Lenient: true, Providers: providers})
+	desired, err := survey.Load(config.Inputs{Lenient: true, Providers: providers})
+	if err == nil && e.vet != nil {
+		err = e.vet(survey, desired)
+	}
+	return desired, err
 }
 
 func (e *edit) declared() (map[identity]*config.Server, error) {

@@ -73,7 +73,11 @@ func (w *Workspace) editNew(selection engine.Selection, name string) (*edit, *cl
 	} else if taken := declared[identity{scope, name}]; taken != nil {
 		return nil, nil, diag.At(taken.At(""), fmt.Sprintf("server %q is declared already", name), "Edit that block, or choose another name.")
 	}
-	return e, w.engine.Clients.Target(client.Place{Client: "claude-code", Scope: scope, Table: []string{"mcpServers"}}), nil
+	return e, w.typedTarget(scope), nil
+}
+
+func (w *Workspace) typedTarget(scope schema.Scope) *client.Target {
+	return w.engine.Clients.Target(client.Place{Client: "claude-code", Scope: scope, Table: []string{"mcpServers"}})
 }
 
 // find starts an edit of the configuration that declares a name: this one, or else the global one.
