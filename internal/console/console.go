@@ -43,6 +43,8 @@ type Server struct {
 	jobs    runner
 	// seen holds the last *Inspection of each server, by its id.
 	seen sync.Map
+	// snapshots holds what the list of servers is made from.
+	snapshots snapshots
 	// life ends when the console is told to stop. Requests and jobs end with it.
 	life context.Context
 	stop context.CancelFunc
@@ -89,6 +91,7 @@ func (s *Server) Serve(ctx context.Context) error {
 		_ = server.Close()
 	}
 	s.jobs.wait()
+	s.snapshots.renewal.Wait()
 	s.pool.Close()
 	s.history.Close()
 	return err

@@ -6,6 +6,7 @@ func (s *Server) areas() {
 	s.planRoutes()
 	s.transferRoutes()
 	s.gatewayRoutes()
+	s.serverRoutes()
 
 	s.jobRoutes()
 

@@ -28,6 +28,9 @@ type ServerSummary struct {
 	Source       *ServerSource       `json:"source,omitempty" doc:"Absent unless the HCL declares it"`
 	CreatedAt    time.Time           `json:"createdAt"`
 	UpdatedAt    time.Time           `json:"updatedAt"`
+
+	// revision changes with what the server is.
+	revision string
 }
 
 // ServerClientState is one cell of the grid of servers against clients.

@@ -12,32 +12,25 @@ import (
 	"github.com/mcpform/mcpform/schema"
 )
 
-// Configured says what Configure did.
-type Configured struct {
-	*Edited
-	// Server is as it is declared now. Its name or scope may have changed.
-	Server *config.Server
-}
-
-// Configure changes some values of a server's block, and puts credentials among them in the store.
+// Configure changes some values of a server's block, and puts credentials among them in the store. It returns the server as it then is.
 // Unless revision is "", it has to be that of the block, or the error is a config.StaleError.
-func (w *Workspace) Configure(scope schema.Scope, name, revision string, changes []config.Change) (*Configured, error) {
+func (w *Workspace) Configure(scope schema.Scope, name, revision string, changes []config.Change) (*Edited, *config.Server, error) {
 	e, server, err := w.editServer(scope, name)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	} else if revision != "" && revision != server.Revision() {
-		return nil, server.Stale()
+		return nil, nil, server.Stale()
 	}
 	providers, err := e.providers()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	provider, err := providers.Describe(server.Provider)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := e.editor.Change(server, provider.Attributes, changes, e.scrubber(name, scope)); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	block, policy := server.At(""), e.vet
 	e.vet = func(survey *engine.Survey, desired *engine.Desired) error {
@@ -49,7 +42,7 @@ func (w *Workspace) Configure(scope schema.Scope, name, revision string, changes
 		return policy(survey, desired)
 	}
 	edited, err := w.saveLocked(e)
-	return &Configured{edited, server}, err
+	return edited, server, err
 }
 
 // editServer starts an edit of the configuration that declares a server. That may have mistakes, which the edit has to mend.

@@ -50,7 +50,7 @@ type Overviewed struct {
 
 // Overview looks at everything once. It starts no server, and whatever is broken is in its diagnostics.
 func (w *Workspace) Overview(ctx context.Context) *Overview {
-	o := &Overview{Stamps: disk.NewStamps(), byID: map[identity]*Overviewed{}}
+	o := &Overview{Clients: []string{}, Stamps: disk.NewStamps(), byID: map[identity]*Overviewed{}}
 	for _, c := range w.configurations() {
 		o.Stamps.Add(c.engine.Survey(engine.Selection{}).Sources()...)
 	}
@@ -76,11 +76,6 @@ func (w *Workspace) Overview(ctx context.Context) *Overview {
 	})
 	o.Diagnostics = o.Diagnostics.Sorted()
 	return o
-}
-
-// Find returns a server, or nil.
-func (o *Overview) Find(scope schema.Scope, name string) *Overviewed {
-	return o.byID[identity{scope, name}]
 }
 
 func (o *Overview) at(scope schema.Scope, name string) *Overviewed {
