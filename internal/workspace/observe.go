@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/client"
@@ -45,7 +46,7 @@ func (w *Workspace) entryless(r Request, scope schema.Scope, name string, cause 
 		if err != nil {
 			return nil, cause
 		}
-		for _, server := range desired.Servers {
+		for _, server := range slices.Concat(desired.Servers, desired.Disabled) {
 			if server.Name != name || server.Scope != scope {
 				continue
 			} else if server.Enabled() {
@@ -106,13 +107,22 @@ func (o *Observed) Runner() Runner {
 	return RunByClient
 }
 
-// Log calls f with the last n lines of the server's log, and with follow with each new one until ctx ends or its container stops.
+// Log calls f with the last n lines of the server's log, and with follow with each new one until ctx ends.
+// Following a service also ends once it has stopped and runs again, since that may be a new container with a new log.
 func (o *Observed) Log(ctx context.Context, n int, follow bool, f func(logfile.Entry)) error {
 	e := o.endpoint
 	if e.service == nil {
 		return e.Log(ctx, n, follow, func(line string) { f(logfile.Parse(line)) })
 	}
-	return e.workspace.docker.Logs(ctx, *e.service, container.Reading{Lines: n, Follow: follow, Stamped: true}, func(line string) { f(logfile.ParseForeign(line)) })
+	err := e.workspace.docker.Logs(ctx, *e.service, container.Reading{Lines: n, Follow: follow, Stamped: true}, func(line string) { f(logfile.ParseForeign(line)) })
+	for usage := new(container.Usage); follow && err == nil && usage.Running == 0; usage, err = e.Usage(ctx) {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second):
+		}
+	}
+	return err
 }
 
 // Load is what the running copies of a server take, together.

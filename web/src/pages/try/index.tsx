@@ -1,0 +1,5 @@
+import "./try.css";
+
+export { Logs } from "./Logs";
+export { Metrics } from "./Metrics";
+export { Test } from "./Test";
