@@ -70,7 +70,8 @@ export function Plot({ title, series, end, least, format }: PlotProps) {
             <g key={name} class={`try-series-${index}`}>
               {stretches(points).map((stretch, at) => {
                 const line = stretch.map(([time, value]) => `${x(time)},${y(value)}`).join(" ");
-                const [first, last] = [stretch[0] ?? [0, 0], stretch.at(-1) ?? [0, 0]];
+                const origin: Point = [0, 0];
+                const [first, last] = [stretch[0] ?? origin, stretch.at(-1) ?? origin];
                 return (
                   <g key={at}>
                     <polygon points={`${x(first[0])},${y(0)} ${line} ${x(last[0])},${y(0)}`} />
