@@ -1,5 +1,101 @@
-import { Page } from "../../ui";
+import { FileInput, HeartPulse, Play, Power, PowerOff, Square, Trash2 } from "lucide-preact";
+import { useLocation } from "preact-iso";
+import { useState } from "preact/hooks";
+import { api, call, useAction, useJob, useQuery, type Query, type Schemas } from "../../api";
+import { Button, Card, Code, confirm, Empty, ErrorState, JobProgress, Loaded, Notice, Page, serverPath, Tabs } from "../../ui";
+import { inspect } from "../servers/check";
+import { isApplied, StateBadge, SyncBadge } from "../servers/state";
+import { useDraft } from "./draft";
+import { announce, SaveBar } from "./SaveBar";
+import { Settings } from "./Settings";
+import { Notices, Summary } from "./Summary";
+import { Tools } from "./Tools";
 
-export default function Server() {
-  return <Page title="Server" />;
+type Detail = Schemas["ServerDetail"];
+
+const back = { href: "/", label: "Servers" };
+const verbs = { start: "Starting", stop: "Stopping", enable: "Enabling", disable: "Disabling", check: "Checking" };
+
+function Unmanaged({ server: { name, summary } }: { server: Detail }) {
+  return (
+    <Card>
+      <Empty icon={FileInput} title="The configuration does not declare this server">
+        {name} is only in a client's file. To edit it here, first run <code>mcpform import</code> in a terminal.
+      </Empty>
+      <Code label="Launch" value={summary} wrap />
+    </Card>
+  );
+}
+
+function ServerPage({ server, query, tab: wanted }: { server: Detail; query: Query<Detail>; tab?: string }) {
+  const { id, name, managed, enabled, service, status, config } = server;
+  const { route } = useLocation();
+  const params = { path: { id } };
+  const draft = useDraft(server);
+  const runner = useJob();
+  const [doing, setDoing] = useState<keyof typeof verbs>("check");
+
+  function act(verb: keyof typeof verbs) {
+    setDoing(verb);
+    return runner.start((trust) => (verb === "check" ? inspect(id, trust) : call(api.POST(`/api/v1/servers/{id}/${verb}`, { params, body: { trust } }))));
+  }
+  const action = (verb: keyof typeof verbs) => ({ busy: runner.busy && doing === verb, disabled: runner.busy && doing !== verb, onClick: () => act(verb) });
+
+  const remove = useAction(async () => {
+    const body = <p>Its block is deleted from {server.source?.file}. The clients keep it until you apply the plan.</p>;
+    if (!(await confirm({ title: `Remove ${name}?`, body, action: "Remove", danger: true }))) return;
+    announce(`Removed ${name}.`, await call(api.DELETE("/api/v1/servers/{id}", { params })));
+    draft.discard();
+    route(isApplied(server) ? "/plan" : "/");
+  });
+
+  const live = enabled && isApplied(server);
+  const editable = managed && !config?.readOnly;
+  const actions = (
+    <>
+      {live && <Button icon={HeartPulse} title="Starts it for a moment, to learn its health and its tools" {...action("check")}>Check</Button>}
+      {live && service && (status === "running" ? <Button icon={Square} {...action("stop")}>Stop</Button> : <Button icon={Play} {...action("start")}>Start</Button>)}
+      {editable && (enabled ? <Button icon={PowerOff} {...action("disable")}>Disable</Button> : <Button icon={Power} {...action("enable")}>Enable</Button>)}
+      {editable && <Button variant="danger" icon={Trash2} busy={remove.busy} onClick={() => remove.run()}>Remove</Button>}
+    </>
+  );
+
+  const tabs = [
+    { id: "settings", label: "Settings" },
+    { id: "tools", label: "Tools", count: server.tools.length || undefined },
+  ];
+  const tab = tabs.find(({ id }) => id === wanted)?.id ?? "settings";
+  const meta = <><StateBadge server={server} /><SyncBadge server={server} /></>;
+
+  return (
+    <Page title={name} back={back} meta={meta} description={server.description || <span class="mono">{server.summary}</span>} actions={actions}>
+      {query.error?.code !== "DISCONNECTED" && <ErrorState error={query.error} retry={query.refetch} />}
+      <ErrorState error={remove.error} />
+      <JobProgress runner={runner} label={verbs[doing]} />
+      <Notices server={server} />
+      <Tabs label="Server" tabs={tabs} value={tab} onValue={(next) => route(serverPath(id, next), true)}>
+        {tab === "settings" && (
+          <div class="server-layout">
+            <div class="stack">
+              {config?.readOnly && <Notice tone="neutral" title={`Edit it in ${server.source?.file}:${server.source?.line}`}>{config.readOnly}</Notice>}
+              {config ? <Settings provider={server.provider} draft={draft} /> : <Unmanaged server={server} />}
+            </div>
+            <Summary server={server} />
+          </div>
+        )}
+        {tab === "tools" && <Tools server={server} draft={draft} check={<Button variant="primary" icon={HeartPulse} {...action("check")}>List its tools</Button>} />}
+      </Tabs>
+      <SaveBar id={id} draft={draft} />
+    </Page>
+  );
+}
+
+export default function Server({ id, tab }: { id: string; tab?: string }) {
+  const query = useQuery((signal) => call(api.GET("/api/v1/servers/{id}", { params: { path: { id } }, signal })), [id], { interval: 2000 });
+  if (query.data?.id === id) return <ServerPage key={id} server={query.data} query={query} tab={tab} />;
+  return (
+    <Page title={id.slice(id.indexOf(":") + 1)} back={back}>
+      <Loaded query={{ ...query, data: undefined }} rows={8}>{() => null}</Loaded>
+    </Page>
+  );
 }
