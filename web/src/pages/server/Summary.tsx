@@ -6,8 +6,8 @@ import { formatTokens, hasDrifted, Problems, useClients } from "../servers/state
 
 type Detail = Schemas["ServerDetail"];
 
-/** What needs the user's attention, whatever the tab. */
-export function Notices({ server }: { server: Detail }) {
+/** What needs the user's attention, whatever the tab. A job that has just failed says why by itself. */
+export function Notices({ server, failed }: { server: Detail; failed: boolean }) {
   const { pending, health, status, statusReason, enabled, problems } = server;
   const drifted = hasDrifted(server);
   const lines = pending
@@ -16,7 +16,7 @@ export function Notices({ server }: { server: Detail }) {
   return (
     <>
       <Problems problems={problems} />
-      {enabled && status === "error" && <Notice tone="danger" title={statusReason || health?.reason || "It does not work"}>{health?.advice}</Notice>}
+      {enabled && status === "error" && !failed && <Notice tone="danger" title={statusReason || health?.reason || "It does not work"}>{health?.advice}</Notice>}
       {pending.length > 0 && (
         <Notice tone={drifted ? "warning" : "info"} title={drifted ? "It was changed outside mcpform" : "Changes wait to be applied"} action={<Button size="sm" href="/plan">Review plan<ArrowRight size={14} aria-hidden /></Button>}>
           The plan: {lines.join("; ")}.

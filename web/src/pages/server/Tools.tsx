@@ -9,12 +9,12 @@ import { newRow } from "./edits";
 
 type Detail = Schemas["ServerDetail"];
 
-function ToolList({ server: { tools, managed }, draft }: { server: Detail; draft: Draft }) {
+function ToolList({ server: { tools }, draft }: { server: Detail; draft: Draft }) {
   const [search, setSearch] = useState("");
   const setting = draft.setting("tools");
   const rows = draft.rows("tools");
   const computed = rows?.some(({ value }) => value.kind !== "text" || value.masked) && "The list of tools holds an expression.";
-  const locked = (!managed && "Import this server to choose its tools.") || draft.readOnly || setting?.readOnly || computed;
+  const locked = (!draft.revision && "Tools can be chosen only for a server that the configuration declares.") || draft.readOnly || setting?.readOnly || computed;
   const listed = rows?.map(({ value }) => value.text);
   const on = tools.filter(({ name, enabled }) => (locked ? enabled : (listed?.includes(name) ?? true)));
 

@@ -1,6 +1,6 @@
 import { FileInput, HeartPulse, Play, Power, PowerOff, Square, Trash2 } from "lucide-preact";
 import { useLocation } from "preact-iso";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { api, call, useAction, useJob, useQuery, type Query, type Schemas } from "../../api";
 import { Button, Card, Code, confirm, Empty, ErrorState, JobProgress, Loaded, Notice, Page, serverPath, Tabs } from "../../ui";
 import { inspect } from "../servers/check";
@@ -16,28 +16,35 @@ type Detail = Schemas["ServerDetail"];
 const back = { href: "/", label: "Servers" };
 const verbs = { start: "Starting", stop: "Stopping", enable: "Enabling", disable: "Disabling", check: "Checking" };
 
-function Unmanaged({ server: { name, summary } }: { server: Detail }) {
+function Undeclared({ server: { name, summary, managed }, broken }: { server: Detail; broken: boolean }) {
+  const why = broken
+    ? "Its settings show once the configuration is mended."
+    : managed
+      ? "Its block is gone, so the next apply takes it out of the clients' files."
+      : <>{name} is only in a client's file. To edit it here, run <code>mcpform import</code> in a terminal.</>;
   return (
     <Card>
-      <Empty icon={FileInput} title="The configuration does not declare this server">
-        {name} is only in a client's file. To edit it here, first run <code>mcpform import</code> in a terminal.
-      </Empty>
-      <Code label="Launch" value={summary} wrap />
+      <Empty icon={FileInput} title={broken ? "The configuration has a mistake" : "The configuration does not declare this server"}>{why}</Empty>
+      {summary && <Code label="Launch" value={summary} wrap />}
     </Card>
   );
 }
 
 function ServerPage({ server, query, tab: wanted }: { server: Detail; query: Query<Detail>; tab?: string }) {
-  const { id, name, managed, enabled, service, status, config } = server;
+  const { id, name, enabled, service, status } = server;
+  // While the file is broken, as it is halfway through an edit, the form stays as it was.
+  const broken = server.problems.some(({ severity }) => severity === "error");
+  const last = useRef(server.config);
+  const config = (last.current = server.config ?? (broken ? last.current : undefined));
   const { route } = useLocation();
   const params = { path: { id } };
-  const draft = useDraft(server);
+  const draft = useDraft({ ...server, config });
   const runner = useJob();
   const [doing, setDoing] = useState<keyof typeof verbs>("check");
 
   function act(verb: keyof typeof verbs) {
     setDoing(verb);
-    return runner.start((trust) => (verb === "check" ? inspect(id, trust) : call(api.POST(`/api/v1/servers/{id}/${verb}`, { params, body: { trust } }))));
+    return runner.start((trust) => (verb === "check" ? inspect(id, trust) : call(api.POST(`/api/v1/servers/{id}/${verb}`, { params }))));
   }
   const action = (verb: keyof typeof verbs) => ({ busy: runner.busy && doing === verb, disabled: runner.busy && doing !== verb, onClick: () => act(verb) });
 
@@ -50,7 +57,7 @@ function ServerPage({ server, query, tab: wanted }: { server: Detail; query: Que
   });
 
   const live = enabled && isApplied(server);
-  const editable = managed && !config?.readOnly;
+  const editable = config && !config.readOnly;
   const actions = (
     <>
       {live && <Button icon={HeartPulse} title="Starts it for a moment, to learn its health and its tools" {...action("check")}>Check</Button>}
@@ -72,13 +79,13 @@ function ServerPage({ server, query, tab: wanted }: { server: Detail; query: Que
       {query.error?.code !== "DISCONNECTED" && <ErrorState error={query.error} retry={query.refetch} />}
       <ErrorState error={remove.error} />
       <JobProgress runner={runner} label={verbs[doing]} />
-      <Notices server={server} />
+      <Notices server={server} failed={!!runner.error} />
       <Tabs label="Server" tabs={tabs} value={tab} onValue={(next) => route(serverPath(id, next), true)}>
         {tab === "settings" && (
           <div class="server-layout">
             <div class="stack">
               {config?.readOnly && <Notice tone="neutral" title={`Edit it in ${server.source?.file}:${server.source?.line}`}>{config.readOnly}</Notice>}
-              {config ? <Settings provider={server.provider} draft={draft} /> : <Unmanaged server={server} />}
+              {config ? <Settings provider={server.provider} draft={draft} /> : <Undeclared server={server} broken={broken} />}
             </div>
             <Summary server={server} />
           </div>

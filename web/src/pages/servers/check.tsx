@@ -27,7 +27,7 @@ export function useCheck() {
         }),
       );
       const error = job ? job.status === "failed" && ApiError.from(job.error) : refusal.error?.status !== 403 && refusal.error;
-      if (error) failed.push({ summary: `${name}: ${error.message}` });
+      if (error) failed.push({ summary: error.message.startsWith(`${name}:`) ? error.message : `${name}: ${error.message}` });
       if (job?.status === "completed") checked++;
       if (gone.current || job?.status === "cancelled") break;
     }
@@ -40,7 +40,7 @@ export function useCheck() {
   const progress = step ? (
     <JobProgress runner={{ ...runner, job, busy: true, error: undefined }} label={step} />
   ) : (
-    failures.length > 0 && <Notice tone="danger" title={`${plural(failures.length, "server")} could not be checked`}><Diagnostics items={failures} /></Notice>
+    failures.length > 0 && <Notice tone="danger" title={`${plural(failures.length, "server")} failed the check`}><Diagnostics items={failures} /></Notice>
   );
   return { run, busy: step !== "", progress };
 }
