@@ -5,6 +5,7 @@ import { api, call, useAction, useJob, useQuery, type Query, type Schemas } from
 import { Button, Card, Code, confirm, Empty, ErrorState, JobProgress, Loaded, Notice, Page, serverPath, Tabs } from "../../ui";
 import { inspect } from "../servers/check";
 import { isApplied, StateBadge, SyncBadge } from "../servers/state";
+import { Logs, Metrics, Test } from "../try";
 import { useDraft } from "./draft";
 import { announce, SaveBar } from "./SaveBar";
 import { Settings } from "./Settings";
@@ -70,6 +71,9 @@ function ServerPage({ server, query, tab: wanted }: { server: Detail; query: Que
   const tabs = [
     { id: "settings", label: "Settings" },
     { id: "tools", label: "Tools", count: server.tools.length || undefined },
+    { id: "test", label: "Test" },
+    { id: "logs", label: "Logs" },
+    { id: "metrics", label: "Metrics" },
   ];
   const tab = tabs.find(({ id }) => id === wanted)?.id ?? "settings";
   const meta = <><StateBadge server={server} /><SyncBadge server={server} /></>;
@@ -91,6 +95,9 @@ function ServerPage({ server, query, tab: wanted }: { server: Detail; query: Que
           </div>
         )}
         {tab === "tools" && <Tools server={server} draft={draft} check={<Button variant="primary" icon={HeartPulse} {...action("check")}>List its tools</Button>} />}
+        {tab === "test" && <Test id={id} />}
+        {tab === "logs" && <Logs id={id} />}
+        {tab === "metrics" && <Metrics id={id} />}
       </Tabs>
       <SaveBar id={id} draft={draft} />
     </Page>
