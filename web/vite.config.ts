@@ -2,11 +2,9 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { defineConfig } from "vite";
 
-const outDir = join(import.meta.dirname, "../internal/console/dist");
-
 export default defineConfig({
   build: {
-    outDir,
+    outDir: "../internal/console/dist",
     emptyOutDir: false, // favicon.svg is a source, so that the Go package builds without the page.
     cssTarget: ["chrome123", "firefox120", "safari17.5"], // The first with light-dark().
     assetsInlineLimit: 0,
@@ -16,8 +14,8 @@ export default defineConfig({
   plugins: [
     {
       name: "remove-old-assets",
-      generateBundle() {
-        rmSync(join(outDir, "assets"), { recursive: true, force: true });
+      generateBundle({ dir }) {
+        if (dir) rmSync(join(dir, "assets"), { recursive: true, force: true });
       },
     },
   ],

@@ -45,11 +45,10 @@ test("a broken panel leaves the page working", async ({ page, app }) => {
   await expect(page.getByRole("alert")).toContainText("This part could not be shown");
   await expect(page.getByRole("heading", { name: "Jobs" })).toBeVisible();
   await page.unrouteAll();
-  await page.getByRole("searchbox").fill("none");
-  await expect(async () => {
-    await page.getByRole("button", { name: "Try again" }).click({ timeout: 1000 });
-    await expect(page.getByText("No job matches")).toBeVisible({ timeout: 1000 });
-  }).toPass();
+  await (await page.waitForResponse((response) => response.url().includes("/jobs?") && "x-request-id" in response.headers())).finished();
+  await page.waitForRequest("**/api/v1/jobs?*"); // The page has taken in the good answer when it asks for the next.
+  await page.getByRole("button", { name: "Try again" }).click();
+  await expect(page.getByText("No jobs yet")).toBeVisible();
 });
 
 test("the keyboard, the theme and the narrow menu", async ({ page, app }) => {

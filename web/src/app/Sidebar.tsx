@@ -1,11 +1,23 @@
-import { LogOut, Menu, X } from "lucide-preact";
+import { Folder, LogOut, Menu, X } from "lucide-preact";
 import { useLocation } from "preact-iso";
 import { useState } from "preact/hooks";
+import { api, call, useQuery } from "../api";
 import { Button, cx } from "../ui";
 import { logOut } from "./Login";
 import { Logo } from "./Logo";
 import { navigation } from "./routes";
 import { ThemeSwitch } from "./Theme";
+
+/** Says which configuration this console edits. */
+function Place() {
+  const { data } = useQuery((signal) => call(api.GET("/api/v1/auth/session", { signal })));
+  return (
+    <p class="place" title={data && `${data.directory}, as ${data.user}, with mcpform ${data.version}`}>
+      <Folder size={14} aria-hidden />
+      <span class="truncate">{data?.global ? "Your own servers" : data?.directory.split(/[\\/]/).at(-1)}</span>
+    </p>
+  );
+}
 
 export function Sidebar() {
   const [open, setOpen] = useState(false);
@@ -27,6 +39,7 @@ export function Sidebar() {
           </ul>
         ))}
       </nav>
+      <Place />
       <div class="sidebar-bottom">
         <ThemeSwitch />
         <Button variant="ghost" size="sm" icon={LogOut} onClick={logOut}>Log out</Button>
