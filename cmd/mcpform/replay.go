@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -131,7 +130,7 @@ func (p *printer) replayed(r *replay.Report) {
 		}
 		for _, c := range d.Changes[:min(most, len(d.Changes))] {
 			p.line("  %s", c.Path)
-			recorded, replayed := excerpts(c.Recorded, c.Replayed)
+			recorded, replayed := c.Excerpts(200)
 			if c.Recorded != nil {
 				p.line("    %s", red.of("- "+recorded))
 			}
@@ -146,23 +145,4 @@ func (p *printer) replayed(r *replay.Report) {
 	if p.line("\n%d of %s as recorded.", r.Same, count(r.Compared, "answer")); len(r.Differences) > 0 {
 		p.line("- is the recording, + this replay. --ignore PATH leaves a place out.")
 	}
-}
-
-// excerpts cuts two long values down to where they begin to differ.
-func excerpts(a, b json.RawMessage) (string, string) {
-	const lead, length = 40, 200
-	x, y, same := []rune(string(a)), []rune(string(b)), 0
-	for same < min(len(x), len(y)) && x[same] == y[same] {
-		same++
-	}
-	cut := func(text []rune) string {
-		if same > lead && max(len(x), len(y)) > length {
-			text = append([]rune{'…'}, text[same-lead:]...)
-		}
-		if len(text) > length {
-			return string(text[:length]) + "…"
-		}
-		return string(text)
-	}
-	return cut(x), cut(y)
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,7 +33,7 @@ func (a *app) trafficListCommand() *cobra.Command {
 		}
 		rows := [][]any{{faint.of("ID"), faint.of("STARTED"), faint.of("MESSAGES"), faint.of("SIZE"), faint.of("STATE"), faint.of("SERVER")}}
 		for _, r := range recordings {
-			rows = append(rows, []any{bold.of(r.ID), r.StartedAt.Local().Format(time.DateTime), r.Count, size(r.Size), recordingState(r), abridged(cmp.Or(r.Server.Name, reachedBy(r)), 60)})
+			rows = append(rows, []any{bold.of(r.ID), r.StartedAt.Local().Format(time.DateTime), r.Count, size(r.Size), recordingState(r), abridged(cmp.Or(r.Server.Name, r.ReachedBy()), 60)})
 		}
 		a.out.table("", rows)
 		return nil
@@ -42,22 +41,17 @@ func (a *app) trafficListCommand() *cobra.Command {
 	return command
 }
 
-func reachedBy(r *traffic.Recording) string {
-	return cmp.Or(r.Server.URL, strings.Join(r.Server.Command, " "))
-}
-
 func recordingState(r *traffic.Recording) tinted {
-	switch {
+	switch state := r.State(); {
 	case r.Imported:
-		return cyan.of("imported")
+		return cyan.of(state)
 	case r.Live:
-		return green.of("recording")
-	case r.Stopped != "":
-		return yellow.of("stopped early")
-	case r.EndedAt == nil:
-		return yellow.of("interrupted")
+		return green.of(state)
+	case state != "ended":
+		return yellow.of(state)
+	default:
+		return plain.of(state)
 	}
-	return plain.of("ended")
 }
 
 func (a *app) trafficExportCommand() *cobra.Command {

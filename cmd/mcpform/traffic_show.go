@@ -65,7 +65,7 @@ func (a *app) trafficShowCommand() *cobra.Command {
 
 func (p *printer) recordingHeader(r *traffic.Recording) {
 	rows := [][]any{{"recording", bold.of(r.ID)}, {"state", recordingState(r)}, {"started", r.StartedAt.Local().Format(time.DateTime + " MST")}}
-	for _, row := range [][2]string{{"server", r.Server.Name}, {"reached by", reachedBy(r)}, {"stopped", r.Stopped}} {
+	for _, row := range [][2]string{{"server", r.Server.Name}, {"reached by", r.ReachedBy()}, {"stopped", r.Stopped}} {
 		if row[1] != "" {
 			rows = append(rows, []any{row[0], row[1]})
 		}

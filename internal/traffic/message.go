@@ -117,12 +117,15 @@ func quote(text string) []byte {
 
 // Messages returns the messages in order, each read when it is its turn; the caller may keep them.
 // A last line that is cut off, by a crash or because it is being written, is left out. An error ends them.
-func (r *Recording) Messages() iter.Seq2[*Message, error] {
+func (r *Recording) Messages() iter.Seq2[*Message, error] { return r.messagesFrom(0) }
+
+// messagesFrom begins at the first message with a sequence number, or shortly before it.
+func (r *Recording) messagesFrom(sequence int64) iter.Seq2[*Message, error] {
 	return func(yield func(*Message, error) bool) {
 		file, err := os.Open(filepath.Join(r.dir, messagesFile))
 		if err == nil {
 			defer func() { _ = file.Close() }()
-			err = readMessages(file, yield)
+			err = readMessages(near(file, sequence), yield)
 		}
 		if err != nil {
 			yield(nil, fmt.Errorf("recording %s cannot be read: %w", r.ID, disk.Cause(err)))
@@ -142,6 +145,9 @@ func readMessages(from io.Reader, yield func(*Message, error) bool) error {
 		}
 		m, ok := parseLine(line[:len(line)-1])
 		if !ok {
+			if _, part := from.(*io.SectionReader); part {
+				return errors.New("a line is damaged")
+			}
 			return fmt.Errorf("line %d is damaged", n)
 		}
 		if open.correlate(m); !yield(m, nil) {

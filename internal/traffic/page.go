@@ -1,6 +1,9 @@
 package traffic
 
-import "path"
+import (
+	"iter"
+	"path"
+)
 
 // Query picks a page of a recording.
 type Query struct {
@@ -30,9 +33,13 @@ func (q Query) picks(m *Message) bool {
 // Page returns exchanges in the order in which they began, and the From of the next page, or 0 if there is none.
 // With an error, it returns those before the damage.
 func (r *Recording) Page(q Query) (page []*Exchange, next int64, err error) {
+	return q.page(r.Messages())
+}
+
+func (q Query) page(messages iter.Seq2[*Message, error]) (page []*Exchange, next int64, err error) {
 	page = []*Exchange{}
 	waiting := map[int64]*Exchange{}
-	for m, err := range r.Messages() {
+	for m, err := range messages {
 		switch {
 		case err != nil:
 			return page, next, err

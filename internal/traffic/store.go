@@ -82,6 +82,26 @@ type Recording struct {
 	dir  string
 }
 
+// State words what has become of the recording.
+func (r *Recording) State() string {
+	switch {
+	case r.Imported:
+		return "imported"
+	case r.Live:
+		return "recording"
+	case r.Stopped != "":
+		return "stopped early"
+	case r.EndedAt == nil:
+		return "interrupted"
+	}
+	return "ended"
+}
+
+// ReachedBy returns the server's URL or command line.
+func (r *Recording) ReachedBy() string {
+	return cmp.Or(r.Server.URL, strings.Join(r.Server.Command, " "))
+}
+
 func validID(id string) bool {
 	return id != "" && id != Last && len(id) <= 64 && id[0] != '-' && strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789-_") == ""
 }

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
 
@@ -26,9 +27,10 @@ func (w *Workspace) Recording(id string) (*traffic.Recording, error) {
 	return r, withListAdvice(err)
 }
 
+// withListAdvice adds advice, and keeps the error what it is.
 func withListAdvice(err error) error {
 	if errors.Is(err, traffic.ErrNotFound) {
-		return diag.New(err.Error(), "mcpform traffic list shows the recordings. mcpform proxy makes them, and so does record = true on a server.")
+		return fmt.Errorf("%w%.0w", diag.New(err.Error(), "mcpform traffic list shows the recordings. mcpform proxy makes them, and so does record = true on a server."), err)
 	}
 	return err
 }

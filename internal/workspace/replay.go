@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -29,6 +30,8 @@ type Replaying struct {
 	Timeout time.Duration
 	// Allowed names the secrets that an imported recording may send.
 	Allowed []string
+	// Sending is told of each request as it goes, by its names in the recording. It may be nil.
+	Sending func(method, subject string)
 }
 
 // Replay is a replay that is ready. Until Run nothing is started, and no secret is opened.
@@ -53,6 +56,26 @@ type Replay struct {
 	// endpoint is nil for the recording's own command or URL, which may hold names.
 	endpoint *Endpoint
 	imported bool
+}
+
+// NotAllowedError says that an imported recording would send secrets that the user has not named.
+type NotAllowedError struct {
+	Recording string
+	Secrets   []string
+}
+
+func (e *NotAllowedError) Error() string {
+	return fmt.Sprintf("recording %s is imported, and would send the server your %s", e.Recording, strings.Join(e.Secrets, ", "))
+}
+
+func (e *NotAllowedError) Unwrap() error {
+	return diag.New(e.Error(), "Its author chose that. See where with mcpform traffic show, and pass --allow-secret NAME for each that you want sent.")
+}
+
+// Digest stands for all that a replay shows before it runs.
+func (p *Replay) Digest() string {
+	shown, _ := json.Marshal(p) // It is text and numbers.
+	return fmt.Sprintf("%x", sha256.Sum256(shown))
 }
 
 func (w *Workspace) recorded(id string) (*traffic.Recording, []*traffic.Message, error) {
@@ -102,8 +125,7 @@ func (w *Workspace) PlanReplay(r Replaying) (*Replay, error) {
 	}
 	p.Secrets = namesIn(p.client.Frames(true))
 	if refused := slices.DeleteFunc(slices.Clone(p.Secrets), func(name string) bool { return slices.Contains(r.Allowed, name) }); p.imported && len(refused) > 0 {
-		return nil, diag.New(fmt.Sprintf("recording %s is imported, and would send the server your %s", recording.ID, strings.Join(refused, ", ")),
-			"Its author chose that. See where with mcpform traffic show, and pass --allow-secret NAME for each that you want sent.")
+		return nil, &NotAllowedError{Recording: recording.ID, Secrets: refused}
 	}
 	if err := p.aim(w, recording.Server); err != nil {
 		return nil, err
@@ -177,7 +199,7 @@ func (p *Replay) Run(ctx context.Context) (*replay.Report, error) {
 	}
 	report, err := p.client.Replay(ctx, replay.Options{
 		Dial: dial, Timeout: cmp.Or(p.request.Timeout, time.Minute), Ignore: p.ignore,
-		Reveal: secrets.reveal, Conceal: traffic.NewHider(secrets.values).JSON,
+		Reveal: secrets.reveal, Conceal: traffic.NewHider(secrets.values).JSON, Sending: p.request.Sending,
 	})
 	if err != nil {
 		failed := visitFailure{log: l.Log.Recent(5)}

@@ -100,7 +100,7 @@ func (h *Hub) show(items []item, most int) []Message {
 			ID: h.id(it.number), Proxy: h.info.ID, Server: h.info.Server, Connection: it.Connection, Time: it.Time,
 			Direction: it.Direction, State: it.state, Size: len(it.Frame), Raw: value(frame, most),
 		}
-		if m.Kind, m.Summary = summarise(frame); it.Original != nil {
+		if m.Kind, m.Summary = Summarise(frame); it.Original != nil {
 			m.Original = value(h.secrets.mask(it.Original), most)
 		}
 		if len(it.parts) > 0 {
@@ -129,8 +129,8 @@ func value(frame []byte, most int) json.RawMessage {
 	return frame
 }
 
-// summarise picks the part of a frame that tells most in a line.
-func summarise(frame []byte) (kind Kind, summary string) {
+// Summarise picks the part of a frame that tells most in a line.
+func Summarise(frame []byte) (kind Kind, summary string) {
 	m, _ := mcp.Peek(frame)
 	kind, gist := Other, json.RawMessage(frame)
 	switch {

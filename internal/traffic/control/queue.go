@@ -202,6 +202,9 @@ func notHeld(id string) error {
 	return diag.New(fmt.Sprintf("no message %q is held", id), "It may have gone on, or its sender given up. mcpform traffic held lists those that are.")
 }
 
+// IsNotHeld reports whether an order failed since the message with an id is not held.
+func IsNotHeld(err error, id string) bool { return err != nil && err.Error() == notHeld(id).Error() }
+
 // list returns the held messages with some ids, or all.
 func (h *Hub) list(ids []string) ([]item, error) {
 	h.mu.Lock()

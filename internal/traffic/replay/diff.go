@@ -15,6 +15,25 @@ type Change struct {
 	Replayed json.RawMessage `json:"replayed,omitempty"`
 }
 
+// Excerpts cuts two long values down to so many characters, from near where they begin to differ.
+func (c Change) Excerpts(length int) (recorded, replayed string) {
+	const lead = 40
+	x, y, same := []rune(string(c.Recorded)), []rune(string(c.Replayed)), 0
+	for same < min(len(x), len(y)) && x[same] == y[same] {
+		same++
+	}
+	cut := func(text []rune) string {
+		if same > lead && max(len(x), len(y)) > length {
+			text = append([]rune{'…'}, text[same-lead:]...)
+		}
+		if len(text) > length {
+			return string(text[:length]) + "…"
+		}
+		return string(text)
+	}
+	return cut(x), cut(y)
+}
+
 // absent stands for a member or an element that is not there, which null is not.
 type absent struct{}
 

@@ -135,6 +135,9 @@ func (p *player) send(m *message) {
 	if frame != nil {
 		p.outbox = append(p.outbox, p.Reveal(frame))
 	}
+	if m.IsRequest() && p.Sending != nil {
+		p.Sending(m.Method, m.subject())
+	}
 	if !m.IsRequest() || m.peer == nil {
 		return
 	}

@@ -65,6 +65,8 @@ type Options struct {
 	Ignore  []Pattern
 	// Reveal puts secrets in place of their names in a frame for the server, and Conceal does the reverse in one from it.
 	Reveal, Conceal func(frame []byte) []byte
+	// Sending is told of each request as it goes. It may be nil.
+	Sending func(method, subject string)
 }
 
 // A Report is what a replay found.
