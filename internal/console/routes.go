@@ -8,6 +8,8 @@ func (s *Server) areas() {
 	s.gatewayRoutes()
 	s.serverRoutes()
 
+	s.trafficRoutes()
+
 	s.jobRoutes()
 
 	s.tryRoutes()

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/internal/traffic/replay"
 	"github.com/mcpform/mcpform/internal/workspace"
@@ -81,8 +83,10 @@ type replayInput struct {
 
 func (s *Server) replayRoutes() {
 	route(s, "POST /traffic/{id}/replay/plan", "planReplay", "Show what a replay would start and send", with(s, planReplay))
-	route(s, "POST /traffic/{id}/replay", "replay", "Run the replay that was planned; the job's result is a TrafficReplayReport", with(s, s.startReplay))
-	s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[TrafficReplayReport](), true, "")
+	route(s, "POST /traffic/{id}/replay", "replay", "Run the replay that was planned", with(s, s.startReplay), func(op *huma.Operation) {
+		// The document keeps only the schemas that it refers to.
+		op.Extensions = map[string]any{"x-job-result": s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[TrafficReplayReport](), true, "")}
+	})
 }
 
 func (in *replayInput) plan(w *workspace.Workspace, trusted bool, sending func(method, subject string)) (*workspace.Replay, error) {

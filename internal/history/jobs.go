@@ -31,7 +31,7 @@ type Job struct {
 
 // JobTarget is what a job works on.
 type JobTarget struct {
-	Type string `json:"type" doc:"server, catalog or gateway"`
+	Type string `json:"type" doc:"server, catalog, gateway or recording"`
 	ID   string `json:"id"`
 }
 
