@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/mask"
 	"github.com/mcpform/mcpform/internal/history"
@@ -50,14 +52,21 @@ type testPath struct {
 	Call int64 `path:"call"`
 }
 
-func runOf(call history.TestCall) TestRun {
-	indented := func(value json.RawMessage) string {
-		var text bytes.Buffer
-		if json.Indent(&text, value, "", "  ") != nil || text.Len() > 8*len(value)+1024 {
-			return string(value) // Deep nesting would grow without bound.
+// indented returns JSON for people, with its numbers as they are.
+func indented(value json.RawMessage) string {
+	const deepest = 32 // Beyond it, indentation would make the text huge.
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true))
+	for _, err := decoder.ReadToken(); err == nil; _, err = decoder.ReadToken() {
+		if decoder.StackDepth() > deepest {
+			return string(value)
 		}
-		return text.String()
 	}
+	text := jsontext.Value(value).Clone()
+	_ = text.Format(jsontext.WithIndent("  "), jsontext.AllowDuplicateNames(true)) // What it refuses stays as it is.
+	return string(text)
+}
+
+func runOf(call history.TestCall) TestRun {
 	return TestRun{
 		TestCall: call, InputText: indented(call.Input), StructuredText: indented(mcp.Field(call.Output, "structuredContent")),
 		InputMasked: bytes.Contains(call.Input, []byte(mask.Hidden)),

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -85,8 +84,10 @@ func TestInspectAsksFirstAndSeesHiddenTools(t *testing.T) {
 func TestCallsAreKeptWithoutSecrets(t *testing.T) {
 	c := startTried(t)
 	c.call("POST "+triedPath+"/test", `{"toolName": "echo", "input": [1]}`, http.StatusBadRequest, nil)
-	run := c.try("picture", `{"caption": "hi", "seed": 9007199254740993}`)
+	run := c.try("picture", `{"caption": "<hi>", "seed": 9007199254740993}`)
 	wantIn(t, run.StructuredText, "9007199254740993")
+	wantIn(t, c.call("GET "+triedPath+"/test-history/1", nil, http.StatusOK, &run), `"toolName":"picture"`)
+	wantIn(t, run.InputText, "{\n  \"caption\": \"<hi>\",\n  \"seed\": 9007199254740993\n}")
 	wantIn(t, string(run.Output), `"iVBORw0KGgo`)
 	if !run.Success || run.InputMasked || c.try("read_file", `{}`).Success {
 		t.Errorf("got %+v", run)
@@ -129,7 +130,7 @@ func TestCancellingACallStopsItsServer(t *testing.T) {
 
 func TestLogsAreFilteredAndFollowed(t *testing.T) {
 	c := startTried(t)
-	c.try("stderr", `{"text": "WARN low disk\n{\"level\":\"debug\",\"msg\":\"error-free\"}\nTypeError: bad `+os.Getenv("TRIED_TOKEN")+`"}`)
+	c.try("stderr", `{"text": "WARN low disk\n{\"level\":\"debug\",\"msg\":\"error-free\"}\nTypeError: bad `+triedSecret+`"}`)
 	later := url.QueryEscape(time.Now().Add(time.Hour).Format(time.RFC3339))
 	for query, want := range map[string][]string{
 		"level=warn": {"WARN low disk"}, "level=error": {"TypeError: bad (sensitive)"}, "search=DISK&until=" + later: {"WARN low disk"},

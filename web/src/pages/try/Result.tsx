@@ -31,7 +31,7 @@ function Output({ run }: { run: Run }) {
     <>
       {blocks.slice(0, mostBlocks).map((block, index) => <Block key={index} block={asObject(block)} tool={run.toolName} />)}
       {blocks.length > mostBlocks && <Code label="The other content" value={blocks.slice(mostBlocks)} />}
-      {run.structuredText && <div class="stack-sm"><h3>Structured content</h3><Code label="Structured content" value={run.structuredText} /></div>}
+      {run.structuredText && <div class="stack-sm"><h3>Structured content</h3><Code label="Structured content" value={run.structuredText} wrap /></div>}
       {blocks.length === 0 && !run.structuredText && <Code label="Output" value={run.output} />}
     </>
   );
