@@ -114,3 +114,41 @@ test("watches, intercepts, records and replays traffic", async ({ app, page }) =
   await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
   await expect(page.getByText("There are no recordings yet")).toBeVisible();
 });
+
+test("keeps up with a busy proxy, and lets an import choose nothing", async ({ app, page }) => {
+  const button = (name: string) => page.getByRole("button", { name, exact: true });
+  const rows = page.getByRole("list", { name: "Messages", exact: true }).getByRole("listitem");
+  app.write("mcpform.hcl", 'server "stdio" "files" {\n  command = "fixture"\n  env = { API_TOKEN = env("API_TOKEN") }\n}\n');
+  app.env.API_TOKEN = "MARKER-of-traffic-1234";
+  await app.run(["apply", "-y"]);
+  await app.open("/traffic");
+  const client = proxy(app);
+  await client.request("initialize", '{"protocolVersion":"2025-11-25"}');
+  await expect(rows).toHaveCount(1);
+  await Promise.all(Array.from({ length: 5000 }, (_, n) => client.call("echo", `{"message":"number ${n}"}`)));
+  await expect(async () => {
+    await client.call("echo", `{"message":"${app.env.API_TOKEN}"}`);
+    await expect(rows.first()).toContainText("{{mcpform:env:API_TOKEN}}", { timeout: 3000 });
+  }).toPass();
+  await expect(rows).toHaveCount(50);
+  await page.getByLabel("Filter by words").fill("initialize");
+  await expect(page.getByText("No message matches")).toBeVisible();
+  client.end();
+  await expect(page.getByText("No proxy is running")).toBeVisible();
+
+  await app.run(["traffic", "export", "last", "-o", "export.json"]);
+  await app.run(["traffic", "import", "export.json"]);
+  await app.open("/traffic/last");
+  await expect(rows.first()).toContainText("initialize");
+  await button("Next page").click();
+  await expect(rows.first()).toContainText("number 49");
+  await page.getByRole("tab", { name: "Replay" }).click();
+  await expect(page.getByLabel("Send them to")).not.toContainText("own server");
+  await page.getByLabel("Server's name").fill("files");
+  await button("Review the replay").click();
+  await page.getByLabel("Send env:API_TOKEN").check();
+  await expect(page.getByRole("list", { name: "Requests" })).toBeHidden();
+  await button("Review the replay").click();
+  await expect(page.getByRole("list", { name: "Requests" })).toContainText("tools/call echo");
+  await app.check("traffic-imported");
+});

@@ -57,13 +57,17 @@ export function Recording({ id }: { id: string }) {
       <Button {...exportLink(r)}>Download</Button>
     </>
   );
-  const description = r && [r.server, new Date(r.startedAt).toLocaleString(), plural(r.messages, "message"), formatBytes(r.size)].filter(Boolean).join(" · ");
+  const description = r && (
+    <span class="traffic-wrap">
+      {[r.server, new Date(r.startedAt).toLocaleString(), plural(r.messages, "message"), formatBytes(r.size)].filter(Boolean).join(" · ")}
+      {r.reachedBy && <> · <span class="mono small">{r.reachedBy}</span></>}
+    </span>
+  );
   return (
     <Page title={r?.id ?? id} back={back} meta={r && <RecordingState {...r} />} description={description} actions={actions}>
       <Loaded query={page}>
         {(recording) => (
           <>
-            {recording.reachedBy && <p class="mono small muted traffic-wrap">{recording.reachedBy}</p>}
             {recording.stopped && <Notice tone="warning" title="The recording ends early">{recording.stopped}</Notice>}
             {recording.damage && <Notice tone="danger" title={recording.damage}>The messages before the damage are shown.</Notice>}
             <Tabs label="Recording" tabs={tabs} value={tab} onValue={setTab}>

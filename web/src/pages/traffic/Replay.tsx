@@ -37,7 +37,7 @@ function Plan({ plan }: { plan: Schemas["TrafficReplayPlan"] }) {
           ["Reached by", <code key="summary" class="traffic-wrap">{plan.summary}</code>],
           ["In", plan.folder && <code class="traffic-wrap">{plan.folder}</code>],
           ["Requests", calls],
-          ["Secrets sent", plan.secrets?.length ? <div class="row">{plan.secrets.map((name) => <Badge key={name} tone="warning">{name}</Badge>)}</div> : "None"],
+          ["Secrets in them", plan.secrets?.length ? <div class="row">{plan.secrets.map((name) => <Badge key={name} tone="warning">{name}</Badge>)}</div> : "None"],
           ["Lacks its end", plan.incomplete],
         ]}
       />
