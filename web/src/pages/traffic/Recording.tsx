@@ -29,7 +29,7 @@ export function Recording({ id }: { id: string }) {
       return data;
     },
     [id, filter, from],
-    { interval: growing && 3000, manual: true },
+    { interval: growing && 3000 },
   );
   const load = (m: Message) => call(api.GET("/api/v1/traffic/{id}/messages/{sequence}", { params: { path: { id, sequence: m.sequence ?? 0 } } }));
 
@@ -64,7 +64,7 @@ export function Recording({ id }: { id: string }) {
     </span>
   );
   return (
-    <Page title={r?.id ?? id} back={back} meta={r && <RecordingState {...r} />} description={description} actions={actions}>
+    <Page title={r?.id ?? id} back={back} meta={r && <><RecordingState {...r} />{page.loading && <Spinner label="Reading the recording" />}</>} description={description} actions={actions}>
       <Loaded query={page}>
         {(recording) => (
           <>
@@ -83,7 +83,7 @@ export function Recording({ id }: { id: string }) {
                     <Empty icon={SearchX} title="No messages to show">{recording.messages ? "A method or a tool has to match as a whole. * stands for any text." : "No client has sent anything."}</Empty>
                   )}
                   <nav class="pagination traffic-pages" aria-label="Pages">
-                    <span class="muted">{page.loading ? <Spinner /> : recording.exchanges[0] && `From #${recording.exchanges[0].message.sequence} of ${recording.messages.toLocaleString("en")}`}</span>
+                    <span class="muted">{page.loading ? "Reading…" : recording.exchanges[0] && `From #${recording.exchanges[0].message.sequence} of ${recording.messages.toLocaleString("en")}`}</span>
                     <Button size="sm" icon={ChevronsLeft} aria-label="First page" disabled={starts.length < 2} onClick={() => goTo("")} />
                     <Button size="sm" icon={ChevronLeft} aria-label="Previous page" disabled={starts.length < 2} onClick={() => setStarts(starts.slice(0, -1))} />
                     <Button size="sm" icon={ChevronRight} aria-label="Next page" disabled={!recording.next} onClick={() => page.loading || setStarts([...starts, recording.next ?? 0])} />
