@@ -189,6 +189,17 @@ var cases = []*benchCase{
 		targets: []target{takesAtMost{share: 0.1, of: "200 separate runs"}},
 	},
 	{
+		name:    "console, from the command to the first usable page",
+		setUp:   firstPage,
+		peers:   []string{inspector},
+		targets: []target{faster{times: 2, than: []string{inspector}}},
+	},
+	{
+		name:    "console, 95th percentile of /servers, 1,000 servers, 50 users",
+		setUp:   consoleLoad,
+		targets: []target{takesAtMost{share: 10, of: "/api/health"}},
+	},
+	{
 		name:    "docker, plan of 20 unchanged services",
 		setUp:   planServices,
 		docker:  true,

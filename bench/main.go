@@ -9,6 +9,7 @@
 //	unshare --map-root-user --net sh -c 'ip link set lo up && go run ./bench -case ^proxy'
 //
 // -case '^listening' adds the slowest, a million messages over HTTP.
+// -case '^console' times mcpform ui; its first page needs chromium on PATH, and npm ci in web.
 // Its Docker cases, -case '^docker', run only if DOCKER_HOST names an engine on this
 // machine. They need docker and docker-compose on PATH, and remove what they make.
 //

@@ -67,12 +67,10 @@ func toStdio(ctx context.Context, s *stage) (*proxied, *session, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := freePort()
 	if err != nil {
 		return nil, nil, err
 	}
-	port := strconv.Itoa(free.Addr().(*net.TCPAddr).Port)
-	_ = free.Close()
 	output, err := os.Create(s.box.path("output"))
 	if err != nil {
 		return nil, nil, err

@@ -58,11 +58,11 @@ func (h *Host) Failed() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, p := range h.outside {
-		if p.failed.Load() {
+		if p.broken() {
 			return true
 		}
 	}
-	return h.builtin.failed.Load()
+	return h.builtin.broken()
 }
 
 // Describe returns a provider's schema, and starts its program if need be.

@@ -30,6 +30,7 @@ type process struct {
 	cmd     *exec.Cmd
 	sockets string
 	failed  atomic.Bool
+	client  atomic.Pointer[plugin.Client]
 
 	started   chan struct{} // closed once the fields below are set
 	err       error
@@ -52,6 +53,11 @@ func (p *process) ready() error {
 	return p.err
 }
 
+func (p *process) broken() bool {
+	client := p.client.Load()
+	return p.failed.Load() || client != nil && client.Exited()
+}
+
 func (p *process) connect() (err error) {
 	if p.sockets, err = socketDir(); err != nil {
 		return fmt.Errorf("starting %s needs a temporary folder: %w", p.title, err)
@@ -66,7 +72,7 @@ func (p *process) connect() (err error) {
 	tether(p.cmd)
 	ctx, cancel := context.WithTimeout(context.Background(), p.timeout)
 	defer cancel()
-	connection, err := plugin.NewClient(&plugin.ClientConfig{
+	client := plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  schema.Handshake,
 		Plugins:          schema.Plugins(nil),
 		Cmd:              p.cmd,
@@ -76,7 +82,9 @@ func (p *process) connect() (err error) {
 		StartTimeout:     p.timeout,
 		// Only on Windows is the transport TCP, which other users of the machine can reach.
 		AutoMTLS: runtime.GOOS == "windows",
-	}).Client()
+	})
+	connection, err := client.Client()
+	p.client.Store(client)
 	if err != nil {
 		return p.failure(ctx, "did not start")
 	}

@@ -68,7 +68,7 @@ func list[T any](q ListQuery, items []T, searched ...string) (*Reply[Page[T]], e
 func (q ListQuery) matcher(item reflect.Type, searched []string) (func(reflect.Value) bool, error) {
 	var filter map[string]any
 	decoder := json.NewDecoder(strings.NewReader(q.Filter))
-	if decoder.UseNumber(); q.Filter != "" && (decoder.Decode(&filter) != nil || decoder.More()) {
+	if decoder.UseNumber(); q.Filter != "" && (!json.Valid([]byte(q.Filter)) || decoder.Decode(&filter) != nil) {
 		return nil, diag.New("the filter is not a JSON object", `Write it like {"status":"running"}.`)
 	}
 	var tests []func(reflect.Value) bool
