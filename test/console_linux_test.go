@@ -74,7 +74,7 @@ func (c *console) job(pattern, body string) string {
 
 func (c *console) applying() string {
 	c.t.Helper()
-	return c.job("POST /apply", fmt.Sprintf(`{"digest": %q, "trust": true}`, c.field(c.ask("GET /plan", "", http.StatusOK), "digest")))
+	return c.job("POST /apply", fmt.Sprintf(`{"digest": %q}`, c.field(c.ask("GET /plan", "", http.StatusOK), "digest")))
 }
 
 // ends waits for a job to end with a status, and returns it.
