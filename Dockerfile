@@ -7,12 +7,12 @@ RUN go mod download
 COPY . .
 RUN CGO_ENABLED=0 go build -trimpath -ldflags="-s -w" -o /out/mcpform ./cmd/mcpform \
  && cp /etc/ssl/certs/ca-certificates.crt /out/ \
- && mkdir /out/empty
+ && mkdir /out/empty /out/root && mkdir -m 1777 /out/root/tmp
 
 FROM scratch
 COPY --from=build /out/mcpform /usr/local/bin/mcpform
 COPY --from=build /out/ca-certificates.crt /etc/ssl/certs/
-COPY --from=build --chown=65532:65532 /out/empty /tmp
+COPY --from=build /out/root /
 COPY --from=build --chown=65532:65532 /out/empty /data
 COPY --from=build --chown=65532:65532 /out/empty /data/project
 ENV PATH=/usr/local/bin:/usr/bin:/bin HOME=/data USER=mcpform MCPFORM_KEYRING=off

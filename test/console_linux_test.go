@@ -1,14 +1,18 @@
 package test
 
 import (
+	"context"
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"regexp"
 	"strings"
@@ -154,13 +158,19 @@ func TestConsoleOnDocker(t *testing.T) {
 	withDocker(t, func(e *dockerEngine) {
 		e.scenario("cancel ends a pull", func(t *testing.T, p *project) {
 			asked, left := make(chan struct{}, 9), make(chan struct{}, 9)
-			registry := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-				if strings.Contains(r.URL.Path, "/manifests/") {
+			e.publish(openRegistry+"/slow:1", "VERSION=slow")
+			proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: openRegistry})
+			proxy.FlushInterval, proxy.ErrorLog = -1, log.New(io.Discard, "", 0)
+			proxy.ModifyResponse = func(r *http.Response) error {
+				if r.ContentLength > 1<<20 { // The layer begins, and never ends.
+					stalled, end := io.Pipe()
+					context.AfterFunc(r.Request.Context(), func() { end.Close(); left <- struct{}{} })
+					r.Body = io.NopCloser(io.MultiReader(io.LimitReader(r.Body, 1<<16), stalled))
 					asked <- struct{}{}
-					<-r.Context().Done()
-					left <- struct{}{}
 				}
-			}))
+				return nil
+			}
+			registry := httptest.NewServer(proxy)
 			defer registry.Close()
 			defer registry.CloseClientConnections()
 			write(t, p.path("mcpform.hcl"), service(fmt.Sprintf("127.0.0.1:%d/slow:1", registry.Listener.Addr().(*net.TCPAddr).Port)))
@@ -184,6 +194,8 @@ func TestConsoleOnDocker(t *testing.T) {
 			must(t, os.Chmod(p.path("image/out/mcpform"), 0o755))
 			write(t, p.path("image/out/ca-certificates.crt"), "")
 			must(t, os.Mkdir(p.path("image/out/empty"), 0o755))
+			must(t, os.MkdirAll(p.path("image/out/root/tmp"), 0o755))
+			must(t, os.Chmod(p.path("image/out/root/tmp"), os.ModeSticky|0o777))
 			write(t, p.path("image/Dockerfile"), "FROM scratch AS build\nCOPY out /out\n"+dockerfile[strings.Index(dockerfile, "FROM scratch"):])
 			p.docker("build", "--tag", "mcpform-console", "image")
 			write(t, p.path("compose.yaml"), compose)

@@ -13,7 +13,7 @@ services:
     environment:
       - MCPFORM_TOKEN # If your shell has none, one is made at each start.
     volumes: ["data:/data"]
-    tmpfs: ["/tmp:mode=1777"]
+    tmpfs: [/tmp]
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
