@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/internal/workspace"
@@ -67,12 +69,14 @@ type restoreInput struct {
 }
 
 func (s *Server) planRoutes() {
+	outcome := func(op *huma.Operation) {
+		op.Extensions = map[string]any{"x-job-result": s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[PlanOutcome](), true, "")}
+	}
 	route(s, "GET /plan", "getPlan", "Show what an apply would change, masked", with(s, getPlan))
-	route(s, "POST /apply", "applyPlan", "Apply the plan that has a digest; the job's result is a PlanOutcome", with(s, s.applyPlan))
+	route(s, "POST /apply", "applyPlan", "Apply the plan that has a digest", with(s, s.applyPlan), outcome)
 	route(s, "GET /backups", "listBackups", "List the backups of all configurations, from the newest", with(s, listBackups))
 	route(s, "GET /backups/{id}/plan", "getRestorePlan", "Show what a restore would change, masked", with(s, getRestorePlan))
-	route(s, "POST /backups/{id}/restore", "restoreBackup", "Restore a backup; the job's result is a PlanOutcome", with(s, s.restoreBackup))
-	s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[PlanOutcome](), true, "")
+	route(s, "POST /backups/{id}/restore", "restoreBackup", "Restore a backup", with(s, s.restoreBackup), outcome)
 }
 
 func getPlan(_ context.Context, w *workspace.Workspace, in *PlanChoice) (*Reply[PlanReview], error) {
@@ -95,7 +99,7 @@ func reviewProposal(w *workspace.Workspace, proposal workspace.Proposal) (*works
 }
 
 func (s *Server) applyPlan(ctx context.Context, w *workspace.Workspace, in *struct{ Body ApplyRequest }) (*Started, error) {
-	t := task{kind: "apply", target: "server", id: "*", message: "Applying the plan"}
+	t := task{kind: "apply", target: "server", id: "all", message: "Applying the plan"}
 	return s.approvePlan(ctx, w, t, in.Body.Global, in.Body.proposal(), in.Body.Digest)
 }
 
@@ -103,7 +107,7 @@ func (s *Server) restoreBackup(ctx context.Context, w *workspace.Workspace, in *
 	if in.Body == nil {
 		in.Body = &RestoreRequest{}
 	}
-	t := task{kind: "restore", target: "server", id: "*", message: "Restoring backup " + in.ID}
+	t := task{kind: "restore", target: "server", id: "all", message: "Restoring backup " + in.ID}
 	return s.approvePlan(ctx, w, t, false, in.Body.proposal(in.ID), in.Body.Digest)
 }
 

@@ -56,7 +56,7 @@ type ImportResult struct {
 // UnmanagedEntry is a server in a client's file that no configuration manages.
 type UnmanagedEntry struct {
 	Name   string       `json:"name"`
-	Scope  schema.Scope `json:"scope"`
+	Scope  schema.Scope `json:"scope" enum:"project,local,user"`
 	Client string       `json:"client"`
 	File   string       `json:"file"`
 }

@@ -30,7 +30,7 @@ func (w *Workspace) Gateways() (all []Gateway, diags diag.List, err error) {
 		if applied {
 			g.Service = w.gateway.Service(p.Id)
 		}
-		if !g.Running {
+		if g.TokenFile = w.engine.Display(g.TokenFile); !g.Running {
 			g.Port = p.Port
 		}
 		for _, server := range p.Servers {
