@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 	"strings"
@@ -82,17 +81,17 @@ func (c *changer) setKey(key string, w *Word) error {
 
 func (c *changer) setList() error {
 	var old []item
-	a := c.attribute()
-	if a != nil {
+	afresh := true
+	if a := c.attribute(); a != nil {
 		if _, ok := c.collection(a).(*hclsyntax.TupleConsExpr); ok {
-			old = c.itemsOf(a)
+			old, afresh = c.itemsOf(a), len(c.List) > 0 && c.blank(seriesOf(a.Expr))
 		}
 	}
 	wanted, err := c.listSources(old)
 	if err != nil {
 		return err
 	}
-	if len(old) == 0 && (a == nil || !bytes.ContainsAny(a.Expr.Range().SliceBytes(c.text), "#/") || c.collection(a) == nil) {
+	if afresh {
 		if line := strings.Join(wanted, ", "); len(line) <= 90 {
 			return c.set("[" + line + "]")
 		}

@@ -117,6 +117,9 @@ func withLineEnds(old, text []byte) []byte {
 	for _, line := range before[first:] {
 		between[line] = true
 	}
+	if len(before) > first && strings.HasSuffix(before[len(before)-1], "\n") && !strings.HasSuffix(before[len(before)-1], "\r\n") {
+		last-- // The last line that has changed still ends as it did.
+	}
 	for i := first; i < last; i++ {
 		if !between[after[i]] {
 			after[i] = strings.Replace(after[i], "\n", "\r\n", 1)

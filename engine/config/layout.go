@@ -86,7 +86,9 @@ func (sh *sheet) nextLine(at int) (int, bool) {
 // unfold puts the brackets of a series on lines of their own.
 func (sh *sheet) unfold(s series) error {
 	outer, inside := sh.indent(s.open), strings.Trim(string(sh.text[s.open:s.closer]), " \t")
-	if inside != "" {
+	if _, broken := sh.nextLine(s.open); broken {
+		inside = strings.TrimRight(string(sh.text[s.open:s.closer]), " \t")
+	} else if inside != "" {
 		inside = "\n" + outer + "  " + inside
 	}
 	return sh.splice(s.open, s.closer, inside+"\n"+outer)

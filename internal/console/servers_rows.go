@@ -47,23 +47,30 @@ func summaryOf(server *workspace.Overviewed, seen *Inspection) *ServerSummary {
 		row.Provider, row.Managed, row.Enabled, row.Source, row.revision = d.Provider, true, d.Enabled(), &ServerSource{at.File, at.Line, module}, d.Revision()
 	}
 	if seen != nil {
-		row.Health = &ServerHealth{seen.State, seen.Reason, seen.Advice, seen.StartupMS, 0, seen.Tokens, seen.CheckedAt}
-		for _, tool := range seen.Tools {
-			// The HCL may have changed the choice of tools since.
-			on := allows(server, tool)
-			if on {
-				row.Health.Tools++
-			}
-			if on && !tool.Enabled {
-				row.Health.Tokens += tool.Tokens
-			} else if !on && tool.Enabled {
-				row.Health.Tokens = max(0, row.Health.Tokens-tool.Tokens)
-			}
-		}
+		row.Health = healthOf(server, seen)
 		row.Tokens, row.Version = row.Health.Tokens, cmp.Or(row.Version, seen.ServerVersion)
 	}
 	row.Status, row.StatusReason = statusOf(server, row)
 	return row
+}
+
+// healthOf counts the tools that the HCL allows now, which may have changed since the inspection.
+func healthOf(server *workspace.Overviewed, seen *Inspection) *ServerHealth {
+	health := &ServerHealth{seen.State, seen.Reason, seen.Advice, seen.StartupMS, 0, seen.Tokens, seen.CheckedAt}
+	instructions, tools, changed := seen.Tokens, 0, false
+	for _, tool := range seen.Tools {
+		on := allows(server, tool)
+		if changed = changed || on != tool.Enabled; on {
+			health.Tools, tools = health.Tools+1, tools+tool.Tokens
+		}
+		if tool.Enabled {
+			instructions -= tool.Tokens
+		}
+	}
+	if changed {
+		health.Tokens = max(0, instructions) + tools
+	}
+	return health
 }
 
 func allows(server *workspace.Overviewed, tool InspectedTool) bool {
