@@ -131,6 +131,11 @@ func (p *Process) Wait() error {
 func (p *Process) Stop() {
 	p.stop()
 	<-p.gone
+	// The caller is about to close the log, which would lose the end of standard error.
+	select {
+	case <-p.copied:
+	case <-time.After(lastWords):
+	}
 }
 
 // complete checks the spec and fills in what it leaves out.
