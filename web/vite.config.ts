@@ -7,6 +7,7 @@ export default defineConfig({
     outDir: "../internal/console/dist",
     emptyOutDir: false, // favicon.svg is a source, so that the Go package builds without the page.
     cssTarget: ["chrome123", "firefox120", "safari17.5"], // The first with light-dark().
+    license: { fileName: "licenses.txt" },
     assetsInlineLimit: 0,
     modulePreload: { polyfill: false },
     reportCompressedSize: false,
