@@ -104,6 +104,7 @@ export class App {
 
   /** Saves NAME.png in MCPFORM_SHOTS, or else with the test's results. */
   async screenshot(name: string) {
+    await this.page.evaluate(() => scrollTo(0, 0));
     await this.page.screenshot({ path: join(process.env.MCPFORM_SHOTS ?? test.info().outputDir, `${name}.png`), fullPage: true });
   }
 

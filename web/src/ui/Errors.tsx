@@ -29,7 +29,7 @@ export function Diagnostics({ items }: { items: Diagnostic[] }) {
     <ul class="diagnostics">
       {items.map(({ summary, detail, file, line, excerpt }, index) => (
         <li key={index}>
-          {file && <code>{file}{line ? `:${line}` : ""}</code>} {summary}
+          {file && <code>{file}{line ? `:${line}` : ""}</code>} {file ? summary : sentence(summary ?? "")}
           {excerpt && <pre>{excerpt}</pre>}
           {detail && <p>{detail}</p>}
         </li>
