@@ -146,7 +146,9 @@ func TestLogsAreFilteredAndFollowed(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", query, got, want)
 		}
 	}
-	events := bufio.NewScanner(c.send("GET "+prefix+triedPath+"/logs/stream?tail=10", nil, "Authorization", "Bearer "+testToken).Body)
+	response := c.send("GET "+prefix+triedPath+"/logs/stream?tail=10", nil, "Authorization", "Bearer "+testToken)
+	defer response.Body.Close()
+	events := bufio.NewScanner(response.Body)
 	until := func(text string) {
 		for !strings.Contains(events.Text(), text) {
 			if !events.Scan() {
