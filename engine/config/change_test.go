@@ -34,7 +34,7 @@ type fataler interface{ Fatalf(string, ...any) }
 
 // serverIn evaluates a folder, and returns its server "a" with an editor.
 func serverIn(t fataler, dir string) (*Server, *Editor) {
-	options := Options{Dir: dir, Global: true, Home: "/home", Clients: []string{"claude-code"}, Masker: &mask.Masker{}, Display: filepath.Base}
+	options := Options{Dir: dir, Global: true, Home: "/home/", Clients: []string{"claude-code"}, Masker: &mask.Masker{}, Display: filepath.Base}
 	c, diags := Parse(options)
 	declared, more := c.Evaluate(Inputs{Scopes: schema.Scopes, Providers: withLimits{}, LookupEnv: func(string) (string, bool) { return "", false }})
 	if err := append(diags, more...).Err(); err != nil {
@@ -94,7 +94,7 @@ func distinct(text *schema.Text) (out string) {
 		if s.Kind == schema.Kind_LITERAL {
 			out += s.Value
 		} else if s.Kind == schema.Kind_PATH {
-			out += "/" + s.Value
+			out += "/" + s.Value + "/"
 		} else {
 			out += fmt.Sprintf("\x00%v %q %v %q\x00", s.Kind, s.Value, s.Fallback != nil, s.GetFallback())
 		}
