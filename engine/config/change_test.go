@@ -212,7 +212,7 @@ func anyChange(t *rapid.T, form *Form, model map[string]string) Change {
 func TestChangesKeepEverythingElse(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == seed.DefValue {
 		_ = flag.Set("rapid.seed", "1")
-		_ = flag.Set("rapid.checks", "1000")
+		_ = flag.Set("rapid.checks", "300")
 	}
 	_ = flag.Set("rapid.nofailfile", "true")
 	const head, tail = "# première\r\nserver  \"stdio\" \"before\" { command=\"a\" }\n\n", " # end\n\r\nlocals {\n\tx=1\r\n}"

@@ -23,13 +23,7 @@ func Export(options Options) (map[string]string, error) {
 		c.diags.Fail(diag.Position{}, "nothing is exported, since secrets cannot be found in a file that does not parse", "Mend it, and export again.")
 		return nil, c.diags
 	}
-	r := &redactor{
-		Masker: options.Masker, files: c.files, defined: map[string]hclsyntax.Expression{}, followed: map[usage]bool{}, hidden: map[string][][2]int{},
-		spelled: regexp.MustCompile(`\$?\$\{(\w+)(?::-([^}]*))?\}`),
-		named:   regexp.MustCompile(`\b(?:env|secret)\(\s*"[^"]*"\s*\)|\b(?:var|local|each|path)\.[\w.]+|\$\{\w+\}`),
-		given:   regexp.MustCompile(`\bsecret\(\s*"[^"]*"\s*,\s*"([^"]+)|\bdefault\s*=\s*(.+)`),
-		listed:  regexp.MustCompile(`"([\w-]+)"\s*,[\s#/]*"([^"]+)`),
-	}
+	r := newRedactor(options.Masker, c.files)
 	var bodies []*hclsyntax.Body
 	for _, file := range c.files {
 		whole := piece{text: file.Text, start: hcl.InitialPos}
@@ -60,6 +54,16 @@ type redactor struct {
 	hidden   map[string][][2]int // by file
 	// spelled matches a reference in a string. The others are for comments: a reference, a default, and a flag with its value.
 	spelled, named, given, listed *regexp.Regexp
+}
+
+func newRedactor(masker *mask.Masker, files map[string]*File) *redactor {
+	return &redactor{
+		Masker: masker, files: files, defined: map[string]hclsyntax.Expression{}, followed: map[usage]bool{}, hidden: map[string][][2]int{},
+		spelled: regexp.MustCompile(`\$?\$\{(\w+)(?::-([^}]*))?\}`),
+		named:   regexp.MustCompile(`\b(?:env|secret)\(\s*"[^"]*"\s*\)|\b(?:var|local|each|path)\.[\w.]+|\$\{\w+\}`),
+		given:   regexp.MustCompile(`\bsecret\(\s*"[^"]*"\s*,\s*"([^"]+)|\bdefault\s*=\s*(.+)`),
+		listed:  regexp.MustCompile(`"([\w-]+)"\s*,[\s#/]*"([^"]+)`),
+	}
 }
 
 // setting is where a value stands: under a name, and perhaps where it is secret whatever it looks like.

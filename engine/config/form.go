@@ -15,7 +15,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/mcpform/mcpform/engine/diag"
-	"github.com/mcpform/mcpform/engine/mask"
 	"github.com/mcpform/mcpform/schema"
 )
 
@@ -209,9 +208,6 @@ func (sh *sheet) word(it item, place int) Word {
 	if !ok {
 		source := string(it.expr.Range().SliceBytes(sh.text))
 		w = Word{Kind: KindExpression, Text: sh.hideSource(it.name, source)}
-		if it.text != nil && sh.hide(it.name, it.text) != spelled("", it.text).Value || it.text == nil && mask.SecretName(it.name) && strings.ContainsAny(source, `"<`) {
-			w.Text = mask.Hidden
-		}
 		w.Masked = w.Text != source
 	}
 	w.Line, w.Place = it.expr.Range().Start.Line, place

@@ -148,24 +148,28 @@ func (v *veil) hide(name string, text *schema.Text) string {
 		return mask.Hidden
 	}
 	t := spelled(name, text)
-	t.Also = v.found
+	t.Also = slices.Clip(v.found)
+	for _, s := range text.GetSegments() {
+		if s.Kind == schema.Kind_SECRET && s.Fallback != nil {
+			t.Also = append(t.Also, *s.Fallback)
+		}
+	}
 	return v.masker.Hide(t)
 }
 
-// hideSource masks the HCL of a value.
+// hideSource masks the HCL of a value, as an export would.
 func (v *veil) hideSource(name, source string) string {
-	lines, before := strings.Split(source, "\n"), name+" ="
-	for i, line := range lines {
-		lines[i], _ = v.masker.Line(before, line, [2]int{})
-		before = line
+	file := &File{Text: []byte(source + "\n")}
+	expr, diags := hclsyntax.ParseExpression(file.Text, file.Name, hcl.InitialPos)
+	if diags.HasErrors() {
+		return mask.Hidden
 	}
-	source = strings.Join(lines, "\n")
+	r := newRedactor(&mask.Masker{}, map[string]*File{file.Name: file}) // It adds to its masker, and ours is shared.
 	for _, credential := range v.found {
-		if len(credential) >= 4 {
-			source = strings.ReplaceAll(source, credential, mask.Hidden)
-		}
+		r.Secret(credential)
 	}
-	return source
+	r.visit(expr, setting{name: name})
+	return v.masker.Message(strings.TrimSuffix(r.cover(file), "\n"))
 }
 
 // show returns a text as a word, unless it is nil or has several references.

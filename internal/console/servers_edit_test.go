@@ -93,13 +93,23 @@ server "stdio" "db" {
     LEVEL    = "info"
   }
 }
+
+server "http" "many" {
+  for_each = ["a"]
+  enabled  = false
+  url      = "https://u:plum-quince-7@example.com/${secret("path", "plum-quince-8")}"
+  headers  = merge({ Authorization = format("Bearer %s", "plum-quince-9") }, {
+    A = secret("a", "plum-quince-10") # password = "plum-quince-11"
+  })
+}
 `
 
 func TestConfigureKeepsWhatIsMaskedOrComputed(t *testing.T) {
 	c := startConsole(t, map[string]string{"mcpform.hcl": "", "mcpform.local.hcl": personalServer})
 	const put = "PUT /servers/local:db/config"
 	var d ServerDetail
-	wantNoCredential(t, c.call("GET /servers/local:db", nil, http.StatusOK, &d), c.call("GET /servers", nil, http.StatusOK, nil))
+	wantNoCredential(t, c.call("GET /servers/local:db", nil, http.StatusOK, &d), c.call("GET /servers", nil, http.StatusOK, nil),
+		c.call("GET /servers/local:many-a", nil, http.StatusOK, nil))
 	command, args, env := d.Config.Settings[0], d.Config.Settings[1].List, d.Config.Settings[2].Map
 	wantSame(t, command, ServerSetting{Path: "command", ReadOnly: "A form would lose this expression.", Expression: `upper("run")`, File: "mcpform.local.hcl", Line: 3})
 
