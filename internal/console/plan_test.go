@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gofrs/flock"
+
 	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/internal/history"
 )
@@ -71,6 +73,28 @@ func TestPlanWritesNothingAndApplyTakesOnlyItsDigest(t *testing.T) {
 	outcome := c.applyAll(false)
 	if outcome.Backup == "" || !slices.Equal(outcome.Restart, []string{"Claude Code"}) || !slices.Equal(outcome.UnsetSecrets, []string{"db"}) {
 		t.Errorf("the outcome is %+v", outcome)
+	}
+}
+
+func TestApplyThatWaitsForTheLockComparesAgain(t *testing.T) {
+	c := startConsole(t, map[string]string{"mcpform.hcl": plannedServer})
+	c.applyAll(false)
+	applied := c.read(".mcp.json")
+	lock := flock.New(filepath.Join(c.place.State, "lock"))
+	for status, meanwhile := range map[string]func(id string){
+		history.Failed:    func(string) { c.write("mcpform.hcl", strings.Replace(plannedServer, "one", "three", 1)) },
+		history.Cancelled: func(id string) { c.jobs.find(id).cancel() },
+	} {
+		c.write("mcpform.hcl", strings.Replace(plannedServer, "one", "two", 1))
+		must(t, lock.Lock())
+		var started JobStarted
+		c.call("POST /apply", ApplyRequest{Digest: c.planned("").Digest}, http.StatusAccepted, &started)
+		c.await(started.JobID, history.Running)
+		meanwhile(started.JobID)
+		must(t, lock.Unlock())
+		if job := c.await(started.JobID, status); c.read(".mcp.json") != applied || job.Error != nil && job.Error.Code != codeConflict.name {
+			t.Errorf("the job is %+v, and the file %s", job, c.read(".mcp.json"))
+		}
 	}
 }
 

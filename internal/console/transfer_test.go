@@ -5,11 +5,19 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/mcpform/mcpform/engine/config"
 )
 
 func TestExportLeavesSecretsOut(t *testing.T) {
 	c := startConsole(t, map[string]string{
-		"mcpform.hcl": "# token: hunter1\n" + plannedServer + "variable \"pin\" {\n  sensitive = true\n  default = \"hunter2\"\n}\n",
+		"mcpform.hcl":      "# token: hunter1\n" + plannedServer + "variable \"pin\" {\n  sensitive = true\n  default = \"hunter2\"\n}\n",
+		"team.mcpform.hcl": "module \"m\" {\n  source = \"./m\"\n  word = \"hunter5\"\n}\n",
+		"m/" + config.ModuleFile: "variable \"word\" {\n  sensitive = true\n}\n" + `server "stdio" "inner" {
+  scope   = "local"
+  command = "inner-mcp"
+  args    = [var.word]
+}`,
 		"mcpform.local.hcl": `server "stdio" "db" {
   for_each = { a = "hunter3" }
   command  = "db-mcp"

@@ -76,7 +76,7 @@ test("shows mistakes and violations, applies the global plan, and plans without 
 
   app.write("mcpform.hcl", servers("debug") + 'policy {\n  deny_commands = ["fixture"]\n}\n');
   await page.getByRole("button", { name: "Plan everything" }).click();
-  await expect(page.getByText("This cannot be applied yet")).toBeVisible();
+  await expect(page.getByText("since the policy forbids it")).toBeVisible();
   await expect(page.getByRole("button", { name: "Apply" })).toBeDisabled();
   await app.check("plan-refused");
 });

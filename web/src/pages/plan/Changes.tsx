@@ -46,7 +46,7 @@ function Entry({ change, unseen }: { change: Change; unseen?: boolean }) {
         {cause === "drift" && <Badge dot tone="danger" title="It was changed outside mcpform.">Drift</Badge>}
         {reason && <span class="muted small">{reason}</span>}
       </div>
-      {summary && action !== "update" && <code class="change-summary">{summary}</code>}
+      {summary && summary !== server && action !== "update" && <code class="change-summary">{summary}</code>}
       {risks?.map((risk) => <p key={risk} class="change-risk"><ShieldAlert size={15} aria-hidden /><span><strong>Caution:</strong> it {risk}</span></p>)}
       {fields.length > 0 && <dl class="change-fields">{fields.map((field) => <Field key={field.path} field={field} whole={action === "create"} />)}</dl>}
       {launcher && <p class="muted small">Starts through mcpform's launcher, because {launcher}.</p>}

@@ -5,9 +5,14 @@ import { Button, Diagnostics, Notice, type Diagnostic } from "../../ui";
 export function Remarks({ plan }: { plan: Schemas["PlanReview"] }) {
   const { refusal, diagnostics, waiting, replaced } = plan;
   const warnings = diagnostics.filter((item) => item.severity === "warning");
+  const violations = diagnostics.filter((item) => item.severity === "error");
   return (
     <>
-      {!!refusal?.length && <Notice tone="danger" title="This cannot be applied yet"><Diagnostics items={refusal} /></Notice>}
+      {violations.length > 0 ? (
+        <Notice tone="danger" title="This cannot be applied, since the policy forbids it"><Diagnostics items={violations} /></Notice>
+      ) : (
+        !!refusal?.length && <Notice tone="danger" title="This cannot be applied yet"><Diagnostics items={refusal} /></Notice>
+      )}
       {warnings.length > 0 && <Notice tone="warning" title="Warnings"><Diagnostics items={warnings} /></Notice>}
       {replaced?.map((file) => <Notice key={file} tone="warning"><code>{file}</code> is put back whole, so everything else that has changed in it since goes back too.</Notice>)}
       {!!waiting?.length && <Notice title="Left as they are, since their provider is skipped">{waiting.map(({ server, scope }) => `${server} (${scope})`).join(", ")}</Notice>}
