@@ -21,6 +21,7 @@ var (
 	reading  = allowance{"requests", 5000, time.Millisecond}
 	writing  = allowance{"changes", 500, 20 * time.Millisecond}
 	logging  = allowance{"logins", 200, 100 * time.Millisecond}
+	knocking = allowance{"requests without a login", 500, 20 * time.Millisecond}
 	guessing = allowance{"wrong tokens", 10, 6 * time.Second}
 )
 

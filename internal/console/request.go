@@ -93,7 +93,7 @@ func (s *Server) admit(v *visit, r *http.Request) *ErrorReply {
 	}
 	if err := s.authenticate(v, r); err != nil {
 		v.Header().Set("WWW-Authenticate", `Bearer realm="mcpform"`)
-		return err
+		return cmp.Or(s.limits.spend(v.client, knocking), err)
 	}
 	if r.Method == http.MethodGet {
 		return s.limits.spend(v.client, reading)
