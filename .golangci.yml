@@ -41,6 +41,10 @@ linters:
     generated: strict
     presets:
       - std-error-handling
+    rules:
+      # Their harness closes each response when the test ends.
+      - path: internal/console/.*_test\.go
+        linters: [bodyclose]
 
 formatters:
   enable:

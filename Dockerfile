@@ -1,5 +1,5 @@
 # The console in a container: see examples/console and docs/console.md.
-# To use a binary that is already built, lay out a folder as /out is here, and pass --build-context build=FOLDER.
+# To use a binary that is already built, lay out FOLDER/out as /out is here, and pass --build-context build=FOLDER.
 FROM golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
