@@ -37,14 +37,14 @@ func (a *app) secretSetCommand() *cobra.Command {
 		if err := w.CheckSecretName(args[0]); err != nil {
 			return err
 		}
-		var s *workspace.Secret
 		var value string
-		var err error
-		if command.Flags().Changed("link") {
-			s, err = w.LinkSecret(args[0], *kind, *link)
-		} else if value, err = a.readSecret(args[0]); err == nil {
-			s, err = w.SetSecret(args[0], *kind, value)
+		if !command.Flags().Changed("link") {
+			var err error
+			if value, err = a.readSecret(args[0]); err != nil {
+				return err
+			}
 		}
+		s, err := w.SetSecret(args[0], *kind, value, *link)
 		if err != nil || a.json {
 			return a.printJSON(s, err)
 		}

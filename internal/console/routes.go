@@ -10,6 +10,8 @@ func (s *Server) areas() {
 
 	s.trafficRoutes()
 
+	s.catalogRoutes()
+	s.secretRoutes()
 	s.jobRoutes()
 
 	s.tryRoutes()

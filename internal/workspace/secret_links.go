@@ -15,15 +15,17 @@ func (w *Workspace) ownResolver() *secret.Resolver {
 	return resolver
 }
 
-// Global returns the workspace of the user's own configuration. Close it as well.
-func (w *Workspace) Global() *Workspace { return w.at(w.own) }
-
-// LinkSecret has a name stand for a reference, which is resolved each time that a server starts, and not now.
-func (w *Workspace) LinkSecret(name, kind, reference string) (*Secret, error) {
-	if reference == "" {
-		return nil, diag.New("the link is empty", "Give a reference, such as bw://ITEM/FIELD.")
+// SecretOwner returns the workspace that sets and removes the secrets of "repository" or "global", or for "" those of this one. Close it as well.
+func (w *Workspace) SecretOwner(scope string) (*Workspace, error) {
+	switch {
+	case scope == "global":
+		return w.at(w.own), nil
+	case scope == "", scope == "repository" && !w.engine.Global:
+		return w.at(w.engine.Dir), nil
+	case scope == "repository":
+		return nil, diag.New("the global configuration has no repository", "Use a global secret, or start mcpform in the repository.")
 	}
-	return w.setSecret(name, kind, "", reference)
+	return nil, diag.New("that is not a secret of the store", "End a login with mcpform logout, and change any other reference in the HCL.")
 }
 
 // SearchBitwarden returns the names of the items that Bitwarden finds, and of their fields.

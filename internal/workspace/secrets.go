@@ -29,6 +29,8 @@ type Secret struct {
 	Clients []string `json:"clients"`
 	// Services lists those of the servers that have its old value until they are restarted.
 	Services []string `json:"services,omitempty"`
+	// NeedsGlobal says that it is missing for a server that sees only global secrets.
+	NeedsGlobal bool `json:"needs_global,omitempty"`
 }
 
 // use is a secret as servers ask for it. Those of the global configuration see no repository's secrets.
@@ -115,9 +117,10 @@ func (w *Workspace) Secrets() ([]*Secret, error) {
 		}
 	}
 	for key := range uses {
+		_, needsGlobal := uses[use{key.name, true}]
 		s := uses.take(secret.Item{Name: key.name})
 		if s.Source, _ = launcher.Source(key.name); s.Source == "store" {
-			s.Source = "missing"
+			s.Source, s.NeedsGlobal = "missing", needsGlobal
 		}
 		list = append(list, s)
 	}
@@ -138,11 +141,8 @@ func (w *Workspace) CheckSecretName(name string) error {
 }
 
 // SetSecret stores a secret: for this repository, or in the global workspace for every one.
-func (w *Workspace) SetSecret(name, kind, value string) (*Secret, error) {
-	return w.setSecret(name, kind, value, "")
-}
-
-func (w *Workspace) setSecret(name, kind, value, link string) (*Secret, error) {
+// With a link in place of a value, the name stands for that reference, which is resolved whenever a server starts, and not now.
+func (w *Workspace) SetSecret(name, kind, value, link string) (*Secret, error) {
 	if err := w.CheckSecretName(name); err != nil {
 		return nil, err
 	}
