@@ -1,5 +1,7 @@
-import { Page } from "../../ui";
+import { Browse } from "./Browse";
+import { Entry } from "./Entry";
+import "./catalog.css";
 
-export default function Catalog() {
-  return <Page title="Catalog" />;
+export default function Catalog({ id }: { id?: string }) {
+  return id ? <Entry id={id} /> : <Browse />;
 }
