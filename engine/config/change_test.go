@@ -91,11 +91,12 @@ func valuesOf(s *Server) map[string]string {
 // distinct spells a text so that no literal looks like a reference.
 func distinct(text *schema.Text) (out string) {
 	for _, s := range text.Segments {
-		if s.Kind == schema.Kind_LITERAL {
+		switch s.Kind {
+		case schema.Kind_LITERAL:
 			out += s.Value
-		} else if s.Kind == schema.Kind_PATH {
+		case schema.Kind_PATH:
 			out += "/" + s.Value + "/"
-		} else {
+		default:
 			out += fmt.Sprintf("\x00%v %q %v %q\x00", s.Kind, s.Value, s.Fallback != nil, s.GetFallback())
 		}
 	}
@@ -139,7 +140,8 @@ func messyBlock(t *rapid.T) string {
 		"env = " + join("env", "{", "}", env, append(commas, "\n    ", " // @\n"), append(ends, commas...)),
 		gap("limits", "limits {}", `limits { memory = "1g" }`, "limits { /* @ */ cpus = 2 }", "limits { # @\n\tcpus = 2\n\tmemory = \"1g\"\n  }"),
 	}
-	parts = append(rapid.Permutation(parts).Draw(t, "order")[:rapid.IntRange(0, 4).Draw(t, "parts")], "command = "+value())
+	parts = rapid.Permutation(parts).Draw(t, "order")[:rapid.IntRange(0, 4).Draw(t, "parts")]
+	parts = append(parts, "command = "+value())
 	if len(parts) == 1 && rapid.Bool().Draw(t, "one line") {
 		return `server "stdio" "a" {` + gap("", "", " ", " /* @ */ ") + parts[0] + gap("", "", " ", " /* @\n */ ") + "}"
 	}

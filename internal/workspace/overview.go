@@ -122,12 +122,16 @@ func (o *Overview) addDeclared(c *Workspace, reached func() bool) (*engine.Surve
 	if !c.found {
 		return nil, nil
 	}
+	objects, _ := c.engine.Survey(engine.Selection{}).Objects() // The plan reports a record that cannot be read.
+	docker := slices.ContainsFunc(objects, func(object engine.Object) bool { return object.Runtime == c.docker })
+	if docker && !reached() { // Or loading would start to ask it again, with more patience.
+		c = c.at(c.engine.Dir)
+		c.engine.Runtimes = nil
+	}
 	survey, desired, err := c.load(Request{}, false)
 	if o.Diagnostics.Add(err); survey == nil {
 		return nil, nil
 	}
-	objects, _ := survey.Objects()
-	docker := slices.ContainsFunc(objects, func(object engine.Object) bool { return object.Runtime == c.docker })
 	for i, server := range slices.Concat(desired.Servers, desired.Disabled) {
 		if i == 0 {
 			o.Stamps.Add(server.Sources()...)
