@@ -81,7 +81,7 @@ test("the form sends only what changed, and keeps comments and expressions", asy
   await button(page, "Add variable").click();
   await page.keyboard.type("TOKEN");
   await page.getByLabel("Kind of value of TOKEN").selectOption("Secret");
-  await field(page, "value of TOKEN").fill("notes");
+  await page.getByLabel("value of TOKEN", { exact: true }).fill("notes");
   await field(page, "Memory").fill("plenty");
   await button(page, "Save").click();
   await expect(page.getByRole("alert")).toContainText("memory");
@@ -94,6 +94,7 @@ test("the form sends only what changed, and keeps comments and expressions", asy
   await app.check("server");
   const request = page.waitForRequest("**/config");
   await save(page);
+  await expect(page.getByRole("link", { name: "Go to Plan" })).toBeInViewport();
   const { changes } = (await request).postDataJSON() as { changes: { path: string; key?: string }[] };
   expect(changes.map(({ path, key }) => key ?? path)).toEqual(["LEVEL", "TOKEN", "limits.memory"]);
   for (const text of ["# Kept by hand.", "# the program", "= local.folder", '"debug" # how loud', 'TOKEN = secret("notes")', 'memory = "512m"']) {

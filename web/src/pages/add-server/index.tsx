@@ -14,7 +14,7 @@ import { Choice } from "./Choice";
 type Request = Schemas["NewServerRequest"];
 
 const kinds = [
-  { value: "command", label: "Command", icon: Terminal, hint: "A program on this machine.", help: "As you would type it. It runs without a shell.", example: "npx -y @modelcontextprotocol/server-memory" },
+  { value: "command", label: "Command", icon: Terminal, hint: "A local program.", help: "As you would type it. It runs without a shell.", example: "npx -y @modelcontextprotocol/server-memory" },
   { value: "url", label: "URL", icon: Globe, hint: "A remote server.", help: "Its endpoint, starting with http:// or https://.", example: "https://mcp.example.com/mcp" },
   { value: "image", label: "Image", icon: Box, hint: "A Docker container.", help: "With a tag or a digest.", example: "ghcr.io/github/github-mcp-server:1.0.0" },
   { value: "json", label: "JSON", icon: Braces, hint: "Pasted from a README.", help: "One entry, or a client's whole file. Credentials in it become references.", example: '{\n  "mcpServers": {\n    "memory": { "command": "npx", "args": ["-y", "@modelcontextprotocol/server-memory"] }\n  }\n}' },
@@ -30,6 +30,7 @@ export default function AddServer() {
   const [kind, setKind] = useState<Kind>(kinds[0]);
   const [sources, setSources] = useState({ command: "", url: "", image: "", json: "" });
   const [maps, setMaps] = useState<{ env: Rows; headers: Rows }>({ env: null, headers: null });
+  const [args, setArgs] = useState<Rows>(null);
   const [name, setName] = useState("");
   const [description, setDescription] = useState("");
   const [transport, setTransport] = useState("http");
@@ -52,6 +53,7 @@ export default function AddServer() {
   const add = useAction(async () => {
     const body: Request = { [kind.value]: source, name: name.trim() || undefined, description: description.trim() || undefined, scope, clients: clients ?? undefined };
     if (!pasted && maps[map]) body[map] = mapOf(maps[map]);
+    if (kind.value === "image") body.args = args?.map(({ value }) => value.text);
     if (kind.value === "url" && transport === "sse") body.transport = transport;
     const edit = await call(api.POST("/api/v1/servers", { body }));
     const [first, ...others] = edit.ids;
@@ -87,6 +89,9 @@ export default function AddServer() {
               <Input value={name} onValue={setName} />
             </Field>
             <Field label="Description" hint="For the people who read the configuration."><Input value={description} onValue={setDescription} /></Field>
+            {kind.value === "image" && (
+              <fieldset class="server-wide"><legend>Arguments</legend><RowsInput noun="argument" rows={args} onRows={setArgs} /></fieldset>
+            )}
             {kind.value === "url" && (
               <Field label="Transport"><Select value={transport} onValue={setTransport} options={[{ value: "http", label: "Streamable HTTP" }, { value: "sse", label: "SSE" }]} /></Field>
             )}

@@ -1,5 +1,6 @@
 import { Lock, Plus, X } from "lucide-preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { api, call, useQuery } from "../../api";
 import { Button, cx, Input, Select, Textarea } from "../../ui";
 import { describe, newRow, type Row, type Rows, type Value } from "./edits";
 import "./server.css";
@@ -11,6 +12,19 @@ const kinds = [
 ];
 
 export const isPlain = ({ kind, masked, text }: Value) => kind === "text" && !masked && !text.includes("\n");
+
+/** A secret's name, with those of the store as suggestions. */
+function SecretInput(props: { value: string; onValue: (name: string) => void }) {
+  const id = useId();
+  const [wanted, setWanted] = useState(false);
+  const secrets = useQuery((signal) => call(api.GET("/api/v1/secrets", { params: { query: { limit: 100 } }, signal })), [], { enabled: wanted, manual: true });
+  return (
+    <>
+      <Input {...props} list={id} onFocus={() => setWanted(true)} />
+      <datalist id={id}>{secrets.data?.items?.map(({ name }) => <option key={name} value={name} />)}</datalist>
+    </>
+  );
+}
 
 interface ValueProps {
   label: string;
@@ -52,7 +66,7 @@ export function ValueInput({ label, value, onValue, prefixed, plain, file }: Val
       {reference && (prefixed || prefix !== undefined) && (
         <Input mono class="server-affix" aria-label={`Text before ${label}`} placeholder="Prefix" value={prefix ?? ""} onValue={(prefix) => onValue({ ...value, prefix })} />
       )}
-      {multiline.current ? <Textarea rows={3} {...control} /> : <Input {...control} />}
+      {kind === "secret" ? <SecretInput {...control} /> : multiline.current ? <Textarea rows={3} {...control} /> : <Input {...control} />}
       {reference && suffix !== undefined && <Input mono class="server-affix" aria-label={`Text after ${label}`} value={suffix} onValue={(suffix) => onValue({ ...value, suffix })} />}
     </div>
   );

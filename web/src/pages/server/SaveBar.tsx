@@ -1,3 +1,4 @@
+import { X } from "lucide-preact";
 import { useLocation } from "preact-iso";
 import { useEffect, useState } from "preact/hooks";
 import { api, call, refresh, useAction, type Schemas } from "../../api";
@@ -39,14 +40,16 @@ function Conflicts({ draft }: { draft: Draft }) {
 }
 
 /** Saves what has changed, and only onto the revision that the user has seen. */
-export function SaveBar({ id, draft }: { id: string; draft: Draft }) {
+export function SaveBar({ id, draft, pending }: { id: string; draft: Draft; pending: boolean }) {
   const { route } = useLocation();
   const { changes, faults, conflicts, revision } = draft;
   const [tried, setTried] = useState(false);
+  const [saved, setSaved] = useState(false);
   const save = useAction(async () => {
     const edit = await call(api.PUT("/api/v1/servers/{id}/config", { params: { path: { id } }, body: { revision, changes } }));
     const renamed = edit.ids.includes(id) ? undefined : edit.ids[0];
     draft.sent();
+    setSaved(true);
     announce(`Saved to ${edit.files.join(", ") || "the configuration"}.`, edit);
     if (renamed) route(serverPath(renamed), true);
   });
@@ -56,8 +59,20 @@ export function SaveBar({ id, draft }: { id: string; draft: Draft }) {
   useEffect(() => {
     setTried(false);
     save.reset();
+    if (!idle) setSaved(false);
   }, [idle]);
-  if (idle) return null;
+  if (idle) {
+    // The page's own notice may be far above.
+    return saved && pending ? (
+      <div class="card server-save">
+        <div class="row">
+          <span class="grow">Saved. Clients get it when you apply.</span>
+          <Button variant="primary" href="/plan">Go to Plan</Button>
+          <Button variant="ghost" icon={X} aria-label="Not now" onClick={() => setSaved(false)} />
+        </div>
+      </div>
+    ) : null;
+  }
 
   return (
     <div class="card server-save" role="region" aria-label="Unsaved changes">

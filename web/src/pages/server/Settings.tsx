@@ -21,7 +21,7 @@ const words: Record<string, [string, string?] | undefined> = {
 
 const labelOf = (name: string) => words[name]?.[0] ?? capitalize(name.replaceAll("_", " "));
 
-export const referenceHint = "A secret comes from mcpform's store, and a variable from the client's environment. Neither value is written to a file.";
+export const referenceHint = <>A secret comes from <a href="/secrets">Secrets</a>, and a variable from the client's environment. The file gets only the name.</>;
 
 function Group({ label, hint, bare, children }: { label: string; hint?: ComponentChildren; bare?: boolean; children: ComponentChildren }) {
   return (
@@ -56,7 +56,7 @@ function Control({ attribute, draft, clients, bare }: { attribute: Attribute; dr
   }
   if (type === "list" || type === "map") {
     return (
-      <Group label={label} bare={bare} hint={bare ? referenceHint : description}>
+      <Group label={label} bare={bare} hint={bare ? referenceHint : name !== "args" && description}>
         <RowsInput noun={words[name]?.[1] ?? "value"} keyed={type === "map"} rows={rows} file={setting?.file} onRows={(next) => draft.set(path, type, next)} />
       </Group>
     );
@@ -91,17 +91,19 @@ function sectionsOf(provider: Schemas["ProviderSchema"] | undefined, common: Att
   const own = provider?.attributes ?? [];
   const isPath = ({ name }: Attribute) => name.endsWith("_paths") || name === "mounts";
   const ofType = (type: string) => own.filter((attribute) => attribute.type === type);
+  const last = ({ name }: Attribute) => ["description", "clients"].indexOf(name);
+  const general = common.filter(({ name }) => name !== "enabled" && name !== "tools").sort((a, b) => last(a) - last(b));
   return [
     { title: "Launch", description: provider?.description, attributes: own.filter((item) => item.type !== "block" && item.type !== "map" && !isPath(item)) },
     ...ofType("map").map((map) => ({ title: labelOf(map.name), description: map.description, attributes: [map], bare: true })),
     { title: "Allowed paths", description: "The files that it may reach.", attributes: own.filter(isPath) },
     ...ofType("block").map((block) => ({ title: labelOf(block.name), description: block.description, attributes: block.attributes ?? [] })),
     // The header has enabled, and tools have a tab.
-    { title: "General", description: "What every server takes.", attributes: common.filter(({ name }) => name !== "enabled" && name !== "tools") },
+    { title: "General", description: "What every server takes.", attributes: general },
   ];
 }
 
-export function FormSection({ title, description, children }: { title: string; description?: string; children: ComponentChildren }) {
+export function FormSection({ title, description, children }: { title: string; description?: ComponentChildren; children: ComponentChildren }) {
   return (
     <section class="server-section">
       <div><h2>{title}</h2>{description && <p class="small muted">{description}</p>}</div>

@@ -1,10 +1,11 @@
-import { ArrowRight } from "lucide-preact";
 import type { Schemas } from "../../api";
-import { Button, capitalize, Card, Facts, formatDuration, Notice, Time } from "../../ui";
+import { capitalize, Card, Facts, formatDuration, Notice, Time } from "../../ui";
 import { MarkIcon, markOf } from "../servers/ClientGrid";
-import { formatTokens, hasDrifted, Problems, useClients } from "../servers/state";
+import { formatTokens, hasDrifted, PlanButton, Problems, useClients } from "../servers/state";
 
 type Detail = Schemas["ServerDetail"];
+
+const effects: Record<string, string | undefined> = { create: "add it to", update: "change it in", delete: "take it out of" };
 
 /** What needs the user's attention, whatever the tab. A job that has just failed says why by itself. */
 export function Notices({ server, failed }: { server: Detail; failed: boolean }) {
@@ -12,14 +13,14 @@ export function Notices({ server, failed }: { server: Detail; failed: boolean })
   const drifted = hasDrifted(server);
   const lines = pending
     .filter(({ cause }) => !drifted || cause === "drift")
-    .map(({ action, target, fields }) => `${action} in ${target}${action === "update" && fields.length ? ` (${fields.join(", ")})` : ""}`);
+    .map(({ action, target, fields }) => `${effects[action] ?? `${action} it in`} ${target}${action === "update" && fields.length ? ` (${fields.join(", ")})` : ""}`);
   return (
     <>
       <Problems problems={problems} />
       {enabled && status === "error" && !failed && <Notice tone="danger" title={statusReason || health?.reason || "It does not work"}>{health?.advice}</Notice>}
       {pending.length > 0 && (
-        <Notice tone={drifted ? "warning" : "info"} title={drifted ? "It was changed outside mcpform" : "Changes wait to be applied"} action={<Button size="sm" href="/plan">Review plan<ArrowRight size={14} aria-hidden /></Button>}>
-          The plan: {lines.join("; ")}.
+        <Notice tone={drifted ? "warning" : "info"} title={drifted ? "It was changed outside mcpform" : "Changes wait to be applied"} action={<PlanButton />}>
+          An apply will {lines.join("; ")}.
         </Notice>
       )}
     </>

@@ -99,7 +99,7 @@ function ServerPage({ server, query, tab: wanted }: { server: Detail; query: Que
         {tab === "logs" && <Logs id={id} />}
         {tab === "metrics" && <Metrics id={id} />}
       </Tabs>
-      <SaveBar id={id} draft={draft} />
+      <SaveBar id={id} draft={draft} pending={server.drift} />
     </Page>
   );
 }

@@ -1,11 +1,11 @@
-import { ArrowRight, HeartPulse, Plus, SearchX } from "lucide-preact";
+import { HeartPulse, Plus, SearchX } from "lucide-preact";
 import { useLocation } from "preact-iso";
 import { api, call, useQuery } from "../../api";
 import { Button, capitalize, Card, Empty, Loaded, Notice, Page, Pagination, plural, SearchBox, Select, serverPath, Table, toast, type Column } from "../../ui";
 import { useCheck } from "./check";
 import { clientColumns, Legend } from "./ClientGrid";
 import { Overview } from "./Overview";
-import { formatTokens, isApplied, Problems, ProviderIcon, scopes, StateBadge, SyncBadge, useClients, type Server } from "./state";
+import { formatTokens, isApplied, PlanButton, Problems, ProviderIcon, scopes, StateBadge, SyncBadge, useClients, type Server } from "./state";
 import { Welcome } from "./Welcome";
 
 const limit = 25;
@@ -33,7 +33,7 @@ function Name({ server: { id, name, provider, description, summary } }: { server
 }
 
 function Cost({ server: { tokens, health } }: { server: Server }) {
-  if (!tokens) return <span class="muted">—</span>;
+  if (!tokens) return <span class="muted servers-unknown">—</span>;
   return <span class="servers-cost">~{formatTokens(tokens)}{health && <span class="muted small">{plural(health.tools, "tool")}</span>}</span>;
 }
 
@@ -83,10 +83,10 @@ export default function Servers() {
           if (!totals.servers) return <><Problems problems={problems} />{!broken && <Welcome />}</>;
           return (
             <>
-              <Problems problems={problems} />
+              <Problems problems={problems} only="error" />
               <Overview totals={totals} broken={broken} />
               {totals.drift > 0 && (
-                <Notice action={<Button size="sm" href="/plan">Review plan<ArrowRight size={14} aria-hidden /></Button>}>
+                <Notice action={<PlanButton />}>
                   <strong>{plural(totals.drift, "server differs", "servers differ")} from the configuration.</strong> Nothing changes until you apply.
                 </Notice>
               )}
@@ -101,6 +101,7 @@ export default function Servers() {
                 <Pagination page={page} limit={limit} total={total} onPage={(page) => show({ page: String(page) })} />
                 <Legend servers={items} />
               </Card>
+              <Problems problems={problems} only="warning" />
             </>
           );
         }}

@@ -1,12 +1,12 @@
-import { Box, Globe, Network, Puzzle, Terminal, type LucideIcon } from "lucide-preact";
+import { ArrowRight, Box, Globe, Network, Puzzle, Terminal, type LucideIcon } from "lucide-preact";
 import { api, call, useQuery, type Schemas } from "../../api";
-import { Badge, Diagnostics, Notice, type Tone } from "../../ui";
+import { Badge, Button, Diagnostics, Notice, type Tone } from "../../ui";
 import "./servers.css";
 
 export type Server = Omit<Schemas["ServerSummary"], "$schema">;
 
 export const scopes = [
-  { value: "project", label: "Project", hint: "Committed, for everyone who works on this project." },
+  { value: "project", label: "Project", hint: "Committed, for the whole team." },
   { value: "local", label: "Local", hint: "Only you, in this project." },
   { value: "user", label: "User", hint: "Only you, in every project." },
 ] as const;
@@ -52,20 +52,24 @@ export function SyncBadge({ server }: { server: Server }) {
   return <span class="muted small nowrap">In sync</span>;
 }
 
+export function PlanButton() {
+  return <Button size="sm" href="/plan">Review plan<ArrowRight size={14} aria-hidden /></Button>;
+}
+
 /** Errors and warnings of the configuration, each with its file and line. */
-export function Problems({ problems }: { problems: Schemas["ServerProblem"][] }) {
+export function Problems({ problems, only }: { problems: Schemas["ServerProblem"][]; only?: "error" | "warning" }) {
   const list = (severity: string) =>
-    problems.filter((problem) => problem.severity === severity).map(({ message, advice, file, line }) => ({ summary: message, detail: advice, file, line }));
+    problems.filter((problem) => problem.severity === severity && (only ?? severity) === severity).map(({ message, advice, file, line }) => ({ summary: message, detail: advice, file, line }));
   const [errors, warnings] = [list("error"), list("warning")];
   return (
     <>
       {errors.length > 0 && (
         <Notice tone="danger" title="The configuration cannot be planned">
-          <Diagnostics items={errors.slice(0, 10)} />
-          <p class="muted">{errors.length > 10 && `There are ${errors.length - 10} more. `}This page updates once that is mended.</p>
+          <Diagnostics items={errors} />
+          <p class="muted">This page updates once that is mended.</p>
         </Notice>
       )}
-      {warnings.length > 0 && <Notice tone="warning"><Diagnostics items={warnings.slice(0, 5)} /></Notice>}
+      {warnings.length > 0 && <Notice tone={only ? "neutral" : "warning"}><Diagnostics items={warnings} /></Notice>}
     </>
   );
 }
