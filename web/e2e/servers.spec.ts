@@ -137,6 +137,31 @@ test("an edit made meanwhile is picked up, and neither side is lost", async ({ p
   await expect(field(page, "Description")).toHaveValue("Typed before it broke");
 });
 
+test("credentials stay hidden and whole, and a shared block is read-only", async ({ page, app }) => {
+  const [old, typed] = [`ghp_${"aB3".repeat(12)}`, `ghp_${"Zy7".repeat(12)}`];
+  app.write("mcpform.local.hcl", `server "stdio" "mine" {\n  command = "fixture"\n  args = ["--token", "${old}", "first"]\n}\n`);
+  app.write("mcpform.hcl", 'server "stdio" "db" {\n  for_each = toset(["a", "b"])\n  command = each.key\n}\n');
+  await app.open("/servers/local:mine");
+  await field(page, "argument 3").fill("second");
+  await expect(page.getByRole("main")).not.toContainText(old);
+  await button(page, "Add variable").click();
+  await page.keyboard.type("GH_TOKEN");
+  await field(page, "value of GH_TOKEN").fill(typed);
+  await save(page);
+  await expect(page.getByText("now refers to the secret GH_TOKEN")).toBeVisible();
+  await expect(page.getByLabel("Kind of value of GH_TOKEN")).toHaveValue("secret");
+  expect(app.read("mcpform.local.hcl")).toContain(`"${old}", "second"`);
+  expect(app.read("mcpform.local.hcl")).not.toContain(typed);
+
+  await field(page, "Name").fill("renamed");
+  await save(page);
+  await expect(page.getByRole("heading", { name: "renamed" })).toBeVisible();
+
+  await app.open("/servers/project:db-a");
+  await expect(page.getByRole("group", { name: "Command" })).toContainText(/each\.key.*mcpform\.hcl:3/);
+  await expect(page.getByRole("textbox")).toHaveCount(0);
+});
+
 test("servers are added by URL and by pasted JSON", async ({ page, app }) => {
   await app.open("/servers/new");
   await page.getByRole("radio", { name: "URL" }).check();

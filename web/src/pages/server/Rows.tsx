@@ -67,6 +67,9 @@ export function ValueInput({ label, value, onValue, prefixed, plain, file }: Val
         <Input mono class="server-affix" aria-label={`Text before ${label}`} placeholder="Prefix" value={prefix ?? ""} onValue={(prefix) => onValue({ ...value, prefix })} />
       )}
       {kind === "secret" ? <SecretInput {...control} /> : multiline.current ? <Textarea rows={3} {...control} /> : <Input {...control} />}
+      {reference && value.default !== undefined && (
+        <Input mono class="server-affix" aria-label={`Default of ${label}`} title="Its default" placeholder="Default" value={value.default} onValue={(text) => onValue({ ...value, default: text })} />
+      )}
       {reference && suffix !== undefined && <Input mono class="server-affix" aria-label={`Text after ${label}`} value={suffix} onValue={(suffix) => onValue({ ...value, suffix })} />}
     </div>
   );

@@ -6,12 +6,16 @@ import { Button, ErrorState, Notice, plural, serverPath, toast } from "../../ui"
 import type { Draft } from "./draft";
 import { describe, type Rows } from "./edits";
 
-/** Says what became of an edit, and of the credentials in it. */
-export function announce(text: string, { credentials, problems }: Schemas["ServerEdit"]) {
+/** What became of the credentials in an edit, and what else to know of it. */
+function notesOf({ credentials, problems }: Schemas["ServerEdit"]) {
   const moved = credentials.map(({ field, secret, variable, stored }) =>
     secret ? `${field} now refers to the secret ${secret}${stored ? ", which holds its value" : "; give it a value in Secrets"}.` : `${field} now refers to the variable ${variable}; set it for your client.`,
   );
-  const notes = [...moved, ...problems.map(({ message }) => message)];
+  return [...moved, ...problems.map(({ message }) => message)];
+}
+
+export function announce(text: string, edit: Schemas["ServerEdit"]) {
+  const notes = notesOf(edit);
   if (notes.length) toast.info([text, ...notes].join("\n"));
   else toast.success(text);
 }
@@ -44,14 +48,16 @@ export function SaveBar({ id, draft, pending }: { id: string; draft: Draft; pend
   const { route } = useLocation();
   const { changes, faults, conflicts, revision } = draft;
   const [tried, setTried] = useState(false);
-  const [saved, setSaved] = useState(false);
+  const [saved, setSaved] = useState<{ text: string; notes: string[] }>();
   const save = useAction(async () => {
     const edit = await call(api.PUT("/api/v1/servers/{id}/config", { params: { path: { id } }, body: { revision, changes } }));
     const renamed = edit.ids.includes(id) ? undefined : edit.ids[0];
     draft.sent();
-    setSaved(true);
-    announce(`Saved to ${edit.files.join(", ") || "the configuration"}.`, edit);
-    if (renamed) route(serverPath(renamed), true);
+    const text = `Saved to ${edit.files.join(", ") || "the configuration"}.`;
+    if (!renamed) return setSaved({ text, notes: notesOf(edit) });
+    draft.discard();
+    announce(text, edit);
+    route(serverPath(renamed), true);
   });
   const stale = save.error?.code === "CONFLICT";
   useEffect(() => void (stale && refresh()), [save.error]);
@@ -59,16 +65,17 @@ export function SaveBar({ id, draft, pending }: { id: string; draft: Draft; pend
   useEffect(() => {
     setTried(false);
     save.reset();
-    if (!idle) setSaved(false);
+    if (!idle) setSaved(undefined);
   }, [idle]);
   if (idle) {
     // The page's own notice may be far above.
-    return saved && pending ? (
-      <div class="card server-save">
+    return saved ? (
+      <div class="card server-save" role="status">
+        {saved.notes.map((note) => <p key={note} class="small muted">{note}</p>)}
         <div class="row">
-          <span class="grow">Saved. Clients get it when you apply.</span>
-          <Button variant="primary" href="/plan">Go to Plan</Button>
-          <Button variant="ghost" icon={X} aria-label="Not now" onClick={() => setSaved(false)} />
+          <span class="grow">{saved.text}{pending && " It is not applied yet."}</span>
+          {pending && <Button variant="primary" href="/plan">Go to Plan</Button>}
+          <Button variant="ghost" icon={X} aria-label="Close" onClick={() => setSaved(undefined)} />
         </div>
       </div>
     ) : null;
