@@ -182,7 +182,7 @@ test("servers are added by URL and by pasted JSON", async ({ page, app }) => {
   await app.open("/servers/new");
   await page.getByRole("radio", { name: "JSON" }).check();
   await field(page, "JSON").fill('{"mcpServers": {"one": {"command": "fixture"}, "two": {"command": "fixture"}}}');
-  await page.getByRole("radio", { name: "Local" }).check();
+  await page.getByRole("radio", { name: /^Local/ }).check();
   await button(page, "Add server").click();
   await expect(page.getByRole("row", { name: "two" })).toContainText("Local");
 });
