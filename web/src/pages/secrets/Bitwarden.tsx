@@ -25,7 +25,7 @@ export function Bitwarden({ link, onLink }: { link: string; onLink: (link: strin
   const page = found.loading || found.error ? undefined : found.data;
   return (
     <>
-      <Field label="Search Bitwarden" hint="Only the link is stored. The value is read from your vault each time a server starts, so its client needs BW_SESSION.">
+      <Field label="Search Bitwarden" hint="Only the link is stored. The value is read from your vault each time a server starts, so its client needs BW_SESSION. Codex, Gemini CLI and Cline pass that on only for a bw:// reference in the HCL.">
         <div class="row">
           <div class="grow"><Input placeholder="An item's name" value={text} onValue={setText} onKeyDown={onKeyDown} /></div>
           <Button icon={Search} busy={found.loading} onClick={search}>Search</Button>
