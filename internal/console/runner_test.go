@@ -73,7 +73,7 @@ func TestJobsHoldNoSecrets(t *testing.T) {
 	const value = "correct horse battery"
 	c := startConsole(t, nil)
 	result := c.await(c.begin("install", "", func(_ context.Context, w *workspace.Workspace, _ *job) (any, error) {
-		_, err := w.SetSecret("key", "", value)
+		_, err := w.SetSecret("key", "", value, "")
 		return map[string]string{"said": "it is " + value}, err
 	}), history.Completed).Result
 	if string(result) != `{"said":"it is (sensitive)"}` {
