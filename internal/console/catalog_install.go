@@ -85,9 +85,10 @@ func (c *CatalogInstall) installing() (workspace.Installing, error) {
 		for _, value := range values {
 			// A number keeps its digits.
 			text := string(value)
-			if value[0] == '{' || value[0] == '[' {
+			switch value[0] {
+			case '{', '[':
 				return r, diag.New(fmt.Sprintf("config: %.100q is not a string, a number, a boolean or an array of them", key), "Name a nested setting by its whole key, as in database.host.")
-			} else if value[0] == '"' || value[0] == 'n' {
+			case '"', 'n':
 				text = ""
 				_ = json.Unmarshal(value, &text) // The body has been parsed.
 			}
