@@ -72,3 +72,19 @@ test("the keyboard, the theme and the narrow menu", async ({ page, app }) => {
   await expect(page.getByRole("heading", { name: "Jobs" })).toBeVisible();
   await expect(page.getByRole("navigation", { name: "Main" })).toBeHidden();
 });
+
+test("an entry of the project starts only after it is shown and trusted", async ({ page, app }) => {
+  app.write("mcpform.hcl", `server "stdio" "notes" {\n  command = "fixture"\n  args = ["-record", "started.json"]\n}`);
+  await app.open("/servers/project:notes/test");
+  const dialog = page.getByRole("dialog", { name: "Trust this project's servers?" });
+  await page.getByRole("button", { name: "Connect", exact: true }).click();
+  await expect(dialog).toContainText("started.json");
+  await app.check("trust");
+  await dialog.getByRole("button", { name: "Cancel" }).click();
+  expect(await app.api("GET", "/jobs")).toMatchObject({ total: 0 });
+  expect(() => app.read("started.json")).toThrow();
+
+  await page.getByRole("button", { name: "Connect", exact: true }).click();
+  await dialog.getByRole("button", { name: "Trust and continue" }).click();
+  await expect(() => app.read("started.json")).toPass();
+});
