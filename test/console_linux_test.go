@@ -18,6 +18,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // console is a client of mcpform ui.
@@ -162,10 +163,16 @@ func TestConsoleOnDocker(t *testing.T) {
 			proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: openRegistry})
 			proxy.FlushInterval, proxy.ErrorLog = -1, log.New(io.Discard, "", 0)
 			proxy.ModifyResponse = func(r *http.Response) error {
-				if r.ContentLength > 1<<20 { // The layer begins, and never ends.
-					stalled, end := io.Pipe()
+				if r.ContentLength > 1<<20 { // The layer only trickles.
+					layer := r.Body
+					slow, end := io.Pipe()
 					context.AfterFunc(r.Request.Context(), func() { end.Close(); left <- struct{}{} })
-					r.Body = io.NopCloser(io.MultiReader(io.LimitReader(r.Body, 1<<16), stalled))
+					go func() {
+						for _, err := io.CopyN(end, layer, 1); err == nil; _, err = io.CopyN(end, layer, 1) {
+							time.Sleep(20 * time.Millisecond)
+						}
+					}()
+					r.Body = io.NopCloser(slow)
 					asked <- struct{}{}
 				}
 				return nil
