@@ -38,7 +38,7 @@ func TestCommandReference(t *testing.T) {
 			}
 		}
 	}
-	describe((&app{}).root())
+	describe((&app{}).root(""))
 
 	old, err := os.ReadFile(page)
 	if err != nil {

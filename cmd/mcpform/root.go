@@ -43,7 +43,7 @@ func run(args []string) int {
 		root, args = a.runCommand(), args[1:]
 		root.SilenceErrors, root.SilenceUsage = true, true
 	} else {
-		root = a.root()
+		root = a.root(append(args, "")[0])
 		args = terraformSpelling(root, args)
 	}
 	root.SetArgs(args)
@@ -83,7 +83,8 @@ func (a *app) fail(command *cobra.Command, err error) {
 	a.diagnostics(diags)
 }
 
-func (a *app) root() *cobra.Command {
+// root returns the commands. If wanted is the name of one, those that come after it are left out, since each takes time to make.
+func (a *app) root(wanted string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "mcpform",
 		Short: "MCP servers as code",
@@ -106,31 +107,42 @@ Exit codes: 0 done or in sync, 1 error, 2 differences.`,
 		a.out.color, a.errs.color = a.out.color && !*noColor, a.errs.color && !*noColor
 	}
 	cobra.EnableCommandSorting = false
+	type commands = []*cobra.Command
+	ungrouped := commands{a.schemaCommand(), a.versionCommand()}
 	for _, group := range []struct {
 		title    string
-		commands []*cobra.Command
+		commands func() commands
 	}{
-		{"Main commands:", []*cobra.Command{a.planCommand(), a.applyCommand(), a.checkCommand(), a.uiCommand()}},
-		{"Look:", []*cobra.Command{a.listCommand(), a.explainCommand(), a.clientsCommand(), a.providersCommand()}},
-		{"Try servers:", a.tryCommands()},
-		{"Traffic:", a.trafficCommands()},
-		{"Services:", a.serviceCommands()},
-		{"Pin and verify:", a.teamCommands()},
-		{"Catalogs:", []*cobra.Command{a.searchCommand(), a.showCommand()}},
-		{"Write the configuration:", []*cobra.Command{
-			a.initCommand(), a.importCommand(), a.addCommand(), a.removeCommand(), a.enableCommand(true), a.enableCommand(false), a.forgetCommand(),
-			a.validateCommand(), a.fmtCommand(),
+		{"Main commands:", func() commands { return commands{a.planCommand(), a.applyCommand(), a.checkCommand(), a.uiCommand()} }},
+		{"Look:", func() commands {
+			return commands{a.listCommand(), a.explainCommand(), a.clientsCommand(), a.providersCommand()}
 		}},
-		{"Secrets and the launcher:", []*cobra.Command{a.secretCommand(), a.allowCommand(), a.doctorCommand(), a.runCommand()}},
-		{"Take back:", []*cobra.Command{a.restoreCommand(), a.backupCommand(), a.destroyCommand()}},
+		{"Try servers:", a.tryCommands},
+		{"Traffic:", a.trafficCommands},
+		{"Services:", a.serviceCommands},
+		{"Pin and verify:", a.teamCommands},
+		{"Catalogs:", func() commands { return commands{a.searchCommand(), a.showCommand()} }},
+		{"Write the configuration:", func() commands {
+			return commands{
+				a.initCommand(), a.importCommand(), a.addCommand(), a.removeCommand(), a.enableCommand(true), a.enableCommand(false), a.forgetCommand(),
+				a.validateCommand(), a.fmtCommand(),
+			}
+		}},
+		{"Secrets and the launcher:", func() commands {
+			return commands{a.secretCommand(), a.allowCommand(), a.doctorCommand(), a.runCommand()}
+		}},
+		{"Take back:", func() commands { return commands{a.restoreCommand(), a.backupCommand(), a.destroyCommand()} }},
 	} {
+		if slices.ContainsFunc(slices.Concat(ungrouped, root.Commands()), func(c *cobra.Command) bool { return c.Name() == wanted }) {
+			break
+		}
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, command := range group.commands {
+		for _, command := range group.commands() {
 			command.GroupID = group.title
 			root.AddCommand(command)
 		}
 	}
-	root.AddCommand(a.schemaCommand(), a.versionCommand())
+	root.AddCommand(ungrouped...)
 	return root
 }
 
