@@ -43,6 +43,8 @@ type Server struct {
 	jobs    runner
 	// seen holds the last *Inspection of each server, by its id.
 	seen sync.Map
+	// shown holds the entries that were last offered for trust, by the server's id.
+	shown sync.Map
 	// snapshots holds what the list of servers is made from.
 	snapshots snapshots
 	// life ends when the console is told to stop. Requests and jobs end with it.

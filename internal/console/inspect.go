@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 
+	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/internal/mcp"
 	"github.com/mcpform/mcpform/internal/workspace"
@@ -91,19 +93,32 @@ func missing(id string, err error) error {
 	return err
 }
 
+// trustShown is trust that does not reach further than the entries that were last shown for a server,
+// since a pull can change them while the user thinks.
+func (s *Server) trustShown(id string, given bool) func([]engine.Launch) error {
+	return func(unseen []engine.Launch) error {
+		earlier, shown := s.shown.LoadAndDelete(id)
+		err := trust(given && (!shown || reflect.DeepEqual(earlier, unseen)))(unseen)
+		if err != nil {
+			s.shown.Store(id, unseen)
+		}
+		return err
+	}
+}
+
 // connect starts a job that uses a server. What the user has not accepted is refused first.
 func (s *Server) connect(ctx context.Context, w *workspace.Workspace, id, message string, c Connecting,
 	use func(context.Context, *workspace.Workspace, *job, *workspace.Endpoint) (any, error),
 ) (*Started, error) {
 	scope, name, err := parseID(id)
 	if err == nil {
-		_, err = w.Reach(workspace.Request{}, scope, name, trust(c.Trust))
+		_, err = w.Reach(workspace.Request{}, scope, name, s.trustShown(id, c.Trust))
 	}
 	if err != nil {
 		return nil, missing(id, err)
 	}
 	return s.start(ctx, task{"test", "server", id, message + " " + name, 2 * time.Second}, func(ctx context.Context, w *workspace.Workspace, j *job) (any, error) {
-		e, err := w.Reach(workspace.Request{}, scope, name, trust(c.Trust))
+		e, err := w.Reach(workspace.Request{}, scope, name, s.trustShown(id, c.Trust))
 		if err != nil {
 			return nil, missing(id, err)
 		}

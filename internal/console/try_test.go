@@ -81,6 +81,14 @@ func TestInspectAsksFirstAndSeesHiddenTools(t *testing.T) {
 	}
 }
 
+func TestTrustCoversOnlyWhatWasShown(t *testing.T) {
+	c := startTried(t)
+	c.call("POST "+triedPath+"/inspect", nil, http.StatusForbidden, nil)
+	c.write("mcpform.hcl", strings.Replace(c.read("mcpform.hcl"), `"-picture"`, `"-picture", "pulled"`, 1))
+	wantIn(t, c.call("POST "+triedPath+"/inspect", Connecting{Trust: true}, http.StatusForbidden, nil), "pulled")
+	c.run("POST "+triedPath+"/inspect", Connecting{Trust: true}, history.Completed)
+}
+
 func TestCallsAreKeptWithoutSecrets(t *testing.T) {
 	c := startTried(t)
 	c.call("POST "+triedPath+"/test", `{"toolName": "echo", "input": [1]}`, http.StatusBadRequest, nil)
