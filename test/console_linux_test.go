@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -166,10 +167,15 @@ func TestConsoleOnDocker(t *testing.T) {
 				if r.ContentLength > 1<<20 { // The layer only trickles.
 					layer := r.Body
 					slow, end := io.Pipe()
-					context.AfterFunc(r.Request.Context(), func() { end.Close(); left <- struct{}{} })
+					context.AfterFunc(r.Request.Context(), func() { end.Close() })
+					// The engine notices that its client has left only when it has progress to tell, so there has to be some.
 					go func() {
-						for _, err := io.CopyN(end, layer, 1); err == nil; _, err = io.CopyN(end, layer, 1) {
-							time.Sleep(20 * time.Millisecond)
+						var err error
+						for ; err == nil; time.Sleep(20 * time.Millisecond) {
+							_, err = io.CopyN(end, layer, 1<<10)
+						}
+						if !errors.Is(err, io.EOF) {
+							left <- struct{}{}
 						}
 					}()
 					r.Body = io.NopCloser(slow)

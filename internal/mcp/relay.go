@@ -27,8 +27,9 @@ var ErrServerEnded = errors.New("the server ended")
 // A request that the server leaves unanswered in the end gets a CodeUnavailable error.
 func Relay(client, server Transport) error { return relay(client, server, drainTime) }
 
-// RelayUntil is Relay, but also ends with a context.
+// RelayUntil is Relay for a process that does nothing else. It also ends with a context.
 func RelayUntil(ctx context.Context, client, server Transport) error {
+	defer time.AfterFunc(startTime, unmapCode).Stop()
 	ended := make(chan error, 1)
 	go func() { ended <- Relay(client, server) }()
 	select {
