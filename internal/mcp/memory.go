@@ -4,13 +4,12 @@ import (
 	"runtime/debug"
 	"sync"
 	"time"
+
+	"github.com/mcpform/mcpform/internal/resident"
 )
 
 // largeFrame is the size from which a frame leaves a mark on the resident memory of an idle process.
 const largeFrame = 256 << 10
-
-// startTime is how long a relay takes to have run most of the code that it needs only once.
-const startTime = time.Second
 
 var release struct {
 	sync.Mutex
@@ -28,7 +27,7 @@ func ReleaseAfter(size int) {
 	// The second round is for a frame that was still on its way during the first.
 	for i, delay := range [...]time.Duration{300 * time.Millisecond, 3 * time.Second} {
 		if i == len(release.timers) {
-			release.timers = append(release.timers, time.AfterFunc(delay, func() { debug.FreeOSMemory(); unmapCode() }))
+			release.timers = append(release.timers, time.AfterFunc(delay, func() { debug.FreeOSMemory(); resident.Trim() }))
 		} else {
 			release.timers[i].Reset(delay)
 		}

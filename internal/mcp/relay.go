@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/mcpform/mcpform/internal/resident"
 )
 
 const (
@@ -29,7 +31,7 @@ func Relay(client, server Transport) error { return relay(client, server, drainT
 
 // RelayUntil is Relay for a process that does nothing else. It also ends with a context.
 func RelayUntil(ctx context.Context, client, server Transport) error {
-	defer time.AfterFunc(startTime, unmapCode).Stop()
+	resident.TrimSoon()
 	ended := make(chan error, 1)
 	go func() { ended <- Relay(client, server) }()
 	select {

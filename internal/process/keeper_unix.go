@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/mcpform/mcpform/internal/resident"
 )
 
 // keeperArgument makes this program a keeper.
@@ -79,6 +81,7 @@ func keep() int {
 	self, _ := inspect(os.Getpid())
 	k.record = record{boot: bootID(), temp: k.temp, keeper: self.identity}
 	k.remember([]identity{k.server})
+	resident.TrimSoon()
 	go k.reap()
 	go func() {
 		_, _ = io.Copy(io.Discard, control)

@@ -1,4 +1,4 @@
-package mcp
+package resident
 
 import (
 	"fmt"
@@ -9,11 +9,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// unmapCode lets go of the pages of the program's code. Most were mapped only for its start, or beside
+// Trim lets go of the pages of the program's code. Most were mapped only for its start, or beside
 // one that was; they stay in the system's cache, and those that are needed come back one by one.
-func unmapCode() {
+func Trim() {
 	maps, _ := os.ReadFile("/proc/self/maps")
-	here := reflect.ValueOf(Peek).Pointer()
+	here := reflect.ValueOf(strings.Cut).Pointer()
 	for line := range strings.Lines(string(maps)) {
 		var from, to, offset, inode uintptr
 		var access, device string

@@ -1,0 +1,10 @@
+// Package resident keeps a process that mostly waits small.
+package resident
+
+import "time"
+
+// startTime is how long a process takes to have run most of the code that it needs only once.
+const startTime = time.Second
+
+// TrimSoon calls Trim once the process has got under way.
+func TrimSoon() { time.AfterFunc(startTime, Trim) }
