@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mcpform/mcpform/internal/resident"
+	"github.com/mcpform/mcpform/internal/idle"
 )
 
 // largeFrame is the size from which a frame leaves a mark on the resident memory of an idle process.
@@ -27,7 +27,7 @@ func ReleaseAfter(size int) {
 	// The second round is for a frame that was still on its way during the first.
 	for i, delay := range [...]time.Duration{300 * time.Millisecond, 3 * time.Second} {
 		if i == len(release.timers) {
-			release.timers = append(release.timers, time.AfterFunc(delay, func() { debug.FreeOSMemory(); resident.Trim() }))
+			release.timers = append(release.timers, time.AfterFunc(delay, func() { debug.FreeOSMemory(); idle.Trim() }))
 		} else {
 			release.timers[i].Reset(delay)
 		}

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mcpform/mcpform/internal/resident"
+	"github.com/mcpform/mcpform/internal/idle"
 )
 
 const (
@@ -31,7 +31,7 @@ func Relay(client, server Transport) error { return relay(client, server, drainT
 
 // RelayUntil is Relay for a process that does nothing else. It also ends with a context.
 func RelayUntil(ctx context.Context, client, server Transport) error {
-	resident.TrimSoon()
+	idle.TrimSoon()
 	ended := make(chan error, 1)
 	go func() { ended <- Relay(client, server) }()
 	select {

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/mcpform/mcpform/internal/resident"
+	"github.com/mcpform/mcpform/internal/idle"
 )
 
 // keeperArgument makes this program a keeper.
@@ -81,7 +81,7 @@ func keep() int {
 	self, _ := inspect(os.Getpid())
 	k.record = record{boot: bootID(), temp: k.temp, keeper: self.identity}
 	k.remember([]identity{k.server})
-	resident.TrimSoon()
+	idle.TrimSoon()
 	go k.reap()
 	go func() {
 		_, _ = io.Copy(io.Discard, control)

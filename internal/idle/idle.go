@@ -1,5 +1,5 @@
-// Package resident keeps a process that mostly waits small.
-package resident
+// Package idle keeps a process that mostly waits small.
+package idle
 
 import "time"
 

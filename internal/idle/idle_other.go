@@ -1,6 +1,6 @@
 //go:build !linux
 
-package resident
+package idle
 
 // Trim does nothing here.
 func Trim() {}
