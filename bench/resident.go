@@ -27,7 +27,7 @@ func restAfter(size int) setUp {
 		if runtime.GOOS != "linux" {
 			return nil
 		}
-		e, err := s.launcherEntry(ctx, "launcher = true")
+		e, err := s.launcherEntry(ctx, s.fixtureBlock("launcher = true"))
 		if err != nil {
 			return err
 		}

@@ -91,7 +91,7 @@ const startsPerRound = 5
 // timeStarts times in turn a server's start through the launcher, its start alone, and
 // mcpform version. After each start through the launcher, confirm looks for the attribute's effect.
 func (s *stage) timeStarts(ctx context.Context, attribute string, confirm func(*child) error) error {
-	launched, err := s.launcherEntry(ctx, fmt.Sprintf("server \"stdio\" \"x\" {\n  command = %q\n  %s\n}\n", s.fixture, attribute))
+	launched, err := s.launcherEntry(ctx, s.fixtureBlock(attribute))
 	start := func(e entry, confirm func(*child) error, times *[]time.Duration) error {
 		c, err := s.box.spawn(ctx, e)
 		if err != nil {
@@ -150,4 +150,9 @@ func startConfined(ctx context.Context, s *stage) error {
 		}
 		return nil
 	})
+}
+
+// fixtureBlock declares the fixture server, with a further attribute.
+func (s *stage) fixtureBlock(attribute string) string {
+	return fmt.Sprintf("server \"stdio\" \"x\" {\n  command = %q\n  %s\n}\n", s.fixture, attribute)
 }
