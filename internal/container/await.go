@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
 
 	"github.com/mcpform/mcpform/engine/diag"
@@ -54,6 +55,7 @@ func (w *work) await(ctx context.Context, id string, spec *launcher.Spec) error 
 		return remote.Dial(remote.Options{URL: c.ServiceURL(), SSE: c.Word("service.transport") == "sse"})
 	}
 	var last error
+	var given *container.Config
 	for pause, restarts := 10*time.Millisecond, -1; waiting.Err() == nil; pause = min(2*pause, 250*time.Millisecond) {
 		attempt, cancel := context.WithTimeout(waiting, 5*time.Second)
 		answered, err := probe.Connect(attempt, dial, w.Version)
@@ -71,7 +73,7 @@ func (w *work) await(ctx context.Context, id string, spec *launcher.Spec) error 
 			return fmt.Errorf("the Docker engine failed while server %q was starting: %s", spec.Name, reason(err))
 		}
 		found := inspected.Container
-		if restarts < 0 {
+		if given = found.Config; restarts < 0 {
 			restarts = found.RestartCount
 		}
 		if !runs(&found) || found.RestartCount > restarts {
@@ -84,7 +86,10 @@ func (w *work) await(ctx context.Context, id string, spec *launcher.Spec) error 
 	if e, _ := w.endpoint(); !e.local() {
 		advice = fmt.Sprintf("The engine is on another machine, so port %s has to be forwarded from there, as with ssh -L.", c.Word("service.host_port"))
 	}
-	cause, _, _ := strings.Cut(fmt.Sprint(last), "\n")
+	cause := "it was not asked"
+	if given != nil { // The server's own words may hold what it was given.
+		cause, _, _ = strings.Cut(w.Hider(spec, given.Cmd, given.Env)(last.Error()), "\n")
+	}
 	return w.notUp(ctx, id, spec, fmt.Sprintf("it did not answer MCP at %s within %v (%s)", c.ServiceURL(), limit, cause), advice)
 }
 
