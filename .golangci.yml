@@ -13,29 +13,67 @@ linters:
     - unconvert
     - unparam
   settings:
-    # Imports run one way: cmd, internal, engine, schema; and providers, schema.
+    # The layers of docs/architecture.md, from the top. Each rule that matches a file holds for it.
     depguard:
       rules:
-        schema:
-          files: ["${base-path}/schema/**"]
-          allow:
-            - github.com/mcpform/mcpform/schema
-          list-mode: lax
+        fronts:
+          files: ["${base-path}/{internal,engine}/**", "!$test"]
           deny:
-            - pkg: github.com/mcpform/mcpform
-              desc: schema is shared by everything, so it imports nothing of ours
+            - pkg: github.com/mcpform/mcpform/providers
+        actions:
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{console,report,history}/**"]
+          deny:
+            - pkg: github.com/mcpform/mcpform/internal/console
+            - pkg: github.com/mcpform/mcpform/internal/report
+            - pkg: github.com/mcpform/mcpform/internal/history
+        services:
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{console,report,workspace}/**"]
+          deny:
+            - pkg: github.com/mcpform/mcpform/internal/workspace
+            - pkg: github.com/mcpform/mcpform/engine$
+        plumbing:
+          files: ["${base-path}/internal/{guard,mcp,process,idle,secret,logfile}/**"]
+          deny:
+            - pkg: github.com/mcpform/mcpform/internal/launch
+            - pkg: github.com/mcpform/mcpform/internal/container
+            - pkg: github.com/mcpform/mcpform/internal/gateway
+            - pkg: github.com/mcpform/mcpform/internal/upstream
+            - pkg: github.com/mcpform/mcpform/internal/catalog
+            - pkg: github.com/mcpform/mcpform/internal/traffic
+            - pkg: github.com/mcpform/mcpform/internal/login
         engine:
           files: ["${base-path}/engine/**"]
           deny:
-            - pkg: github.com/mcpform/mcpform/providers
-              desc: the engine reaches providers only through the plugin protocol
             - pkg: github.com/mcpform/mcpform/internal
-              desc: internal is built on the engine
-        providers:
-          files: ["${base-path}/providers/**"]
+        parts:
+          files: ["${base-path}/engine/*/**"]
           deny:
+            - pkg: github.com/mcpform/mcpform/engine$
+        formats:
+          files: ["${base-path}/engine/{launcher,profile,toolpin,pin,dockerrun,document,mask,repo,disk,diag}/**", "!$test"]
+          deny:
+            - pkg: github.com/mcpform/mcpform/engine/importer
+            - pkg: github.com/mcpform/mcpform/engine/config
+            - pkg: github.com/mcpform/mcpform/engine/module
+            - pkg: github.com/mcpform/mcpform/engine/policy
+            - pkg: github.com/mcpform/mcpform/engine/host
+            - pkg: github.com/mcpform/mcpform/engine/live
+            - pkg: github.com/mcpform/mcpform/engine/backup
+            - pkg: github.com/mcpform/mcpform/engine/record
+            - pkg: github.com/mcpform/mcpform/engine/plan
+            - pkg: github.com/mcpform/mcpform/engine/client
+        providers:
+          files: ["${base-path}/{providers,schema}/**"]
+          deny:
+            - pkg: github.com/mcpform/mcpform/internal
             - pkg: github.com/mcpform/mcpform/engine
-              desc: providers know only the schema and the SDK
+        schema:
+          files: ["${base-path}/schema/**"]
+          deny:
+            - pkg: github.com/mcpform/mcpform/providers
+    staticcheck:
+      # The defaults, and ST1000: each package says what it is for.
+      checks: [all, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022]
     # misspell has no locale, since prose is UK English and identifiers may be US.
   exclusions:
     generated: strict
