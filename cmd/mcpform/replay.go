@@ -44,6 +44,7 @@ The calls have their effects again, so it shows them and asks first. If an answe
 		if err != nil {
 			return err
 		}
+		defer planned.Close()
 		a.errs.replayPlan(planned)
 		switch _ = a.errs.Flush(); {
 		case *yes:

@@ -56,7 +56,7 @@ func TestParse(t *testing.T) {
 		"docker run --name a -w /b --gpus all --read-only image --privileged":     "image",
 		`C:\bin\Docker.EXE -H far --tls container run -itp80 --privileged image`:  "image privileged",
 		"docker run --privileged=false --net=host --cap-add A -- image":           "image network:host cap:A",
-		"docker run --network name=host,alias=a --novel=1 image:%":                "image:% network:host",
+		"docker run --network host --novel=1 image:%":                "image:% network:host",
 		"docker run --novel a image":                                              "",
 		"docker run -i --name":                                                    "",
 		`docker run -v %/a:/a:ro,z -v=data:/b -v /c -v C:\d:/d image`:             `image bind:%/a:/a:false volume:data:/b:true volume::/c:true bind:C:\d:/d:true`,
@@ -69,7 +69,7 @@ func TestParse(t *testing.T) {
 			if got = r.Image.Fill("%"); r.On("privileged") {
 				got += " privileged"
 			}
-			for _, name := range words(r.Networks()) {
+			for _, name := range words(r.Values("network")) {
 				got += " network:" + name
 			}
 			for _, name := range words(r.Values("cap-add")) {
@@ -133,7 +133,6 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line string) {
 		r := Parse(command("docker run " + line))
 		r.Mounts()
-		r.Networks()
 		// The provider refuses these, so they are never written.
 		if l, _ := r.Container(); l != nil && !strings.Contains(line, hole) && !strings.HasPrefix(l.Container.Image, "-") &&
 			!slices.ContainsFunc(l.Container.Settings, func(s *schema.Setting) bool {

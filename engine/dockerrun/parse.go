@@ -138,19 +138,6 @@ func (r *Run) On(name string) bool {
 	return on || err != nil
 }
 
-// Networks returns what the container joins: "host", "none", "container:NAME" or networks' names. None means the bridge.
-func (r *Run) Networks() (names []*schema.Text) {
-	for _, value := range r.Values("network") {
-		for _, field := range split(value, ",") {
-			if key, name := cut(field, "="); name != nil && strings.EqualFold(shape(key), "name") {
-				value = name
-			}
-		}
-		names = append(names, value)
-	}
-	return names
-}
-
 // Variable returns the name that an --env flag sets, and its value, which is nil if it is to be handed on.
 // The name is "" for any other flag, and if it holds a reference.
 func (f Flag) Variable() (name string, value *schema.Text) {

@@ -116,6 +116,7 @@ func (in *replayInput) approved(w *workspace.Workspace, sending func(method, sub
 	}
 	p, err := in.plan(w, in.Body.Trust, sending)
 	if err == nil && p.Digest() != in.Body.Digest {
+		p.Close()
 		return nil, fail(codeConflict, diag.New("the recording or its server has changed since you reviewed the replay", "Nothing has been sent. Review it again."))
 	}
 	return p, err
@@ -130,6 +131,7 @@ func planReplay(_ context.Context, w *workspace.Workspace, in *replayInput) (*Re
 	} else if err != nil {
 		return nil, err
 	}
+	defer p.Close()
 	plan.Server, plan.Summary, plan.Folder, plan.Secrets, plan.Incomplete, plan.Digest = p.Server, p.Summary, p.Dir, p.Secrets, p.Incomplete, p.Digest()
 	for _, call := range p.Calls {
 		plan.Calls = append(plan.Calls, TrafficReplayCall(call))
@@ -142,6 +144,7 @@ func (s *Server) startReplay(ctx context.Context, w *workspace.Workspace, in *re
 	if err != nil {
 		return nil, err
 	}
+	defer p.Close()
 	sent, total := 0, 0
 	for _, call := range p.Calls {
 		total += call.Count
@@ -155,6 +158,7 @@ func (s *Server) startReplay(ctx context.Context, w *workspace.Workspace, in *re
 		if err != nil {
 			return nil, err
 		}
+		defer p.Close()
 		report, err := p.Run(ctx)
 		if err != nil {
 			return nil, err

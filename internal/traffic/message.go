@@ -17,7 +17,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/internal/mcp"
 )
 
@@ -41,6 +40,8 @@ type Message struct {
 	Tool     string
 	// Request is nil unless this is a response to a request of the recording.
 	Request *Asked
+	// Place is for Reader.At.
+	Place Place
 }
 
 // appendLine adds a message as it is stored: a line of fields between tabs, of which none holds a tab.
@@ -128,7 +129,7 @@ func (r *Recording) messagesFrom(sequence int64) iter.Seq2[*Message, error] {
 			err = readMessages(near(file, sequence), yield)
 		}
 		if err != nil {
-			yield(nil, fmt.Errorf("recording %s cannot be read: %w", r.ID, disk.Cause(err)))
+			yield(nil, r.unreadable(err))
 		}
 	}
 }
@@ -136,6 +137,11 @@ func (r *Recording) messagesFrom(sequence int64) iter.Seq2[*Message, error] {
 func readMessages(from io.Reader, yield func(*Message, error) bool) error {
 	var open openRequests
 	lines := bufio.NewReaderSize(from, 64<<10)
+	var offset int64
+	section, part := from.(*io.SectionReader)
+	if part {
+		_, offset, _ = section.Outer()
+	}
 	for n := 1; ; n++ {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
@@ -145,11 +151,12 @@ func readMessages(from io.Reader, yield func(*Message, error) bool) error {
 		}
 		m, ok := parseLine(line[:len(line)-1])
 		if !ok {
-			if _, part := from.(*io.SectionReader); part {
-				return errors.New("a line is damaged")
+			if part {
+				return errDamaged
 			}
 			return fmt.Errorf("line %d is damaged", n)
 		}
+		m.Place, offset = Place{uint32(offset), uint32(len(line) - 1)}, offset+int64(len(line))
 		if open.correlate(m); !yield(m, nil) {
 			return nil
 		}

@@ -49,6 +49,7 @@ type Replay struct {
 	Incomplete string `json:"incomplete,omitempty"`
 
 	request Replaying
+	reader  *traffic.Reader
 	client  *replay.Client
 	ignore  []replay.Pattern
 	// home is the workspace that the recording's names are looked up in.
@@ -78,42 +79,48 @@ func (p *Replay) Digest() string {
 	return fmt.Sprintf("%x", sha256.Sum256(shown))
 }
 
-func (w *Workspace) recorded(id string) (*traffic.Recording, []*traffic.Message, error) {
+func (w *Workspace) recorded(id string) (*traffic.Recording, *traffic.Reader, error) {
 	recording, err := w.Recording(id)
 	if err != nil {
 		return nil, nil, err
 	}
-	var messages []*traffic.Message
-	for m, err := range recording.Messages() {
-		if err != nil {
-			return nil, nil, err
-		}
-		messages = append(messages, m)
-	}
-	return recording, messages, nil
+	reader, err := recording.Reader()
+	return recording, reader, err
 }
 
 // StandIn returns a proxy whose server answers from a recording. It starts nothing, and opens no secret.
 func (w *Workspace) StandIn(id string) (*Proxy, error) {
-	recording, messages, err := w.recorded(id)
+	recording, reader, err := w.recorded(id)
 	if err != nil {
 		return nil, err
 	}
-	server := replay.NewServer(messages)
-	if server.Empty() {
-		return nil, diag.New(fmt.Sprintf("recording %s has no answer to serve", recording.ID), "mcpform traffic show "+recording.ID+" shows what it has.")
+	server, err := replay.NewServer(reader)
+	if err == nil && server.Empty() {
+		err = diag.New(fmt.Sprintf("recording %s has no answer to serve", recording.ID), "mcpform traffic show "+recording.ID+" shows what it has.")
 	}
-	return &Proxy{launch: &launch.Launch{Log: logfile.Discard()}, dial: server.Dial}, nil
+	if err != nil {
+		reader.Close()
+		return nil, err
+	}
+	return &Proxy{launch: &launch.Launch{Log: logfile.Discard()}, dial: server.Dial, closers: []func(){reader.Close}}, nil
 }
 
-// PlanReplay works out what a replay would do.
-func (w *Workspace) PlanReplay(r Replaying) (*Replay, error) {
-	recording, messages, err := w.recorded(r.ID)
+// PlanReplay works out what a replay would do. Close the result.
+func (w *Workspace) PlanReplay(r Replaying) (_ *Replay, err error) {
+	recording, reader, err := w.recorded(r.ID)
 	if err != nil {
 		return nil, err
 	}
-	p := &Replay{Recording: recording.ID, Incomplete: recording.Stopped, request: r, client: replay.NewClient(messages), home: w, imported: recording.Imported}
-	if p.Calls = p.client.Calls(); p.Calls == nil {
+	defer func() {
+		if err != nil {
+			reader.Close()
+		}
+	}()
+	p := &Replay{Recording: recording.ID, Incomplete: recording.Stopped, request: r, reader: reader, home: w, imported: recording.Imported}
+	if p.client, err = replay.NewClient(reader); err != nil {
+		return nil, err
+	}
+	if p.Calls = p.client.Calls; p.Calls == nil {
 		return nil, diag.New(fmt.Sprintf("recording %s has no request to send", recording.ID), "mcpform traffic show "+recording.ID+" shows what it has.")
 	}
 	for _, text := range r.Ignore {
@@ -132,6 +139,9 @@ func (w *Workspace) PlanReplay(r Replaying) (*Replay, error) {
 	}
 	return p, nil
 }
+
+// Close closes the recording.
+func (p *Replay) Close() { p.reader.Close() }
 
 // aim chooses the server.
 func (p *Replay) aim(w *Workspace, own traffic.Server) (err error) {

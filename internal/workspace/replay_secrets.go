@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"os"
 	"slices"
@@ -15,9 +16,9 @@ import (
 )
 
 // namesIn returns the names of the secrets in some recorded messages.
-func namesIn(frames [][]byte) []string {
+func namesIn(frames iter.Seq[[]byte]) []string {
 	names := map[string]bool{}
-	for _, frame := range frames {
+	for frame := range frames {
 		_, _ = traffic.Reveal(frame, func(name string) (string, error) { names[name] = true; return "", nil })
 	}
 	return slices.Sorted(maps.Keys(names))
@@ -70,7 +71,7 @@ func (s *replaySecrets) target(t Target) (_ Target, err error) {
 func (s *replaySecrets) prepare(p *Replay, l *launch.Launch) error {
 	s.given = l.Known()
 	defer func() { l.Log.Hide(slices.Collect(maps.Values(s.values))...) }()
-	for _, frame := range p.client.Frames(true) {
+	for frame := range p.client.Frames(true) {
 		if _, err := traffic.Reveal(frame, s.resolve); err != nil {
 			return err
 		}

@@ -13,22 +13,22 @@ func isModern(request *message) bool {
 }
 
 // ownAnswer answers what keeps a connection going, so that any client of either generation can use any recording.
-// It returns nil where the recorded exchange, which may be nil, decides.
-func (c *standIn) ownAnswer(live *message, e *exchange) []byte {
+// It returns nil where the recorded request, which may be nil, decides.
+func (c *standIn) ownAnswer(live, recorded *message) []byte {
 	switch live.Method {
 	case initialize, discover:
 		// Only the client that was refused then is refused again: it is known to go on in the other generation.
-		if e != nil && (bytes.Equal(encode(decode(e.request.Params)), encode(decode(live.Params))) ||
-			live.Method == discover && bytes.Contains(mcp.Field(e.request.peer.Result, "supportedVersions"), []byte(probe.Modern))) {
+		if recorded != nil && (bytes.Equal(encode(decode(recorded.Params)), encode(decode(live.Params))) ||
+			live.Method == discover && bytes.Contains(mcp.Field(recorded.peer.Result, "supportedVersions"), []byte(probe.Modern))) {
 			return nil
 		}
 		return adapt(&message{Message: mcp.Message{Result: c.opening(live)}}, live)
 	case listen:
-		if c.listening = live.ID; e == nil {
+		if c.listening = live.ID; recorded == nil {
 			return with([]byte(`{"jsonrpc":"2.0","method":"`+acknowledged+`","params":{"notifications":{}}}`), live.ID, "params", "_meta", subscription)
 		}
 	case "ping", "logging/setLevel":
-		if e == nil {
+		if recorded == nil {
 			return resultFrame(live.ID, []byte("{}"))
 		}
 	}
@@ -36,9 +36,9 @@ func (c *standIn) ownAnswer(live *message, e *exchange) []byte {
 }
 
 // opening returns the result of initialize or discover, from whichever of them was recorded.
-func (s *Server) opening(live *message) []byte {
+func (c *standIn) opening(live *message) []byte {
 	capabilities := map[string]any{}
-	for t := range s.exchanges {
+	for t := range c.topics {
 		if kind, _, _ := strings.Cut(t.method, "/"); kind == "tools" || kind == "prompts" || kind == "resources" {
 			capabilities[kind] = struct{}{}
 		}
@@ -47,8 +47,8 @@ func (s *Server) opening(live *message) []byte {
 	var identity any = map[string]string{"name": "mcpform-stand-in", "version": "1"}
 	revision := probe.Legacy
 	for _, method := range []string{discover, initialize} {
-		for _, e := range s.exchanges[topic{method: method}] {
-			recorded := e.request.peer.Result
+		for _, n := range c.topics[topic{method: method}] {
+			recorded := c.alone(c.lines[n].peer).Result
 			for _, key := range []string{"capabilities", "instructions"} {
 				if value := mcp.Field(recorded, key); value != nil {
 					result[key] = value

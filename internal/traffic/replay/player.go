@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,12 +36,11 @@ type player struct {
 	// heard counts the server's own messages by method, less those that the script has passed. missed are not waited for again.
 	heard  map[string]int
 	missed map[string]bool
-	// questions are the server's recorded requests by method, and asked those that it has made again.
-	questions map[string][]*message
-	asked     map[*message]bool
+	// questions are the lines of the server's recorded requests by method, and fresh those that it has not made again.
+	questions, fresh map[string][]int32
 }
 
-func (r *run) play(ctx context.Context, messages []*message) error {
+func (r *run) play(ctx context.Context, lines []int32) error {
 	server, err := r.Dial()
 	if err != nil {
 		return err
@@ -50,7 +50,7 @@ func (r *run) play(ctx context.Context, messages []*message) error {
 	defer cancel()
 	p := &player{
 		run: r, ctx: ctx, reads: make(chan []byte), writes: make(chan []byte), waiting: map[string]*message{},
-		heard: map[string]int{}, missed: map[string]bool{}, questions: map[string][]*message{}, asked: map[*message]bool{},
+		heard: map[string]int{}, missed: map[string]bool{}, questions: map[string][]int32{}, fresh: map[string][]int32{},
 	}
 	defer close(p.writes)
 	go p.read(server)
@@ -61,16 +61,20 @@ func (r *run) play(ctx context.Context, messages []*message) error {
 			}
 		}
 	}()
-	for _, m := range messages {
-		if !m.fromClient && m.IsRequest() {
-			p.questions[m.Method] = append(p.questions[m.Method], m)
+	for _, n := range lines {
+		if l := p.lines[n]; !l.fromClient && l.isRequest {
+			method := p.alone(n).Method
+			p.questions[method], p.fresh[method] = append(p.questions[method], n), append(p.fresh[method], n)
 		}
 	}
-	for _, m := range messages {
+	for _, n := range lines {
 		// The client's answers go when the server asks.
-		if !m.fromClient {
+		switch m := p.paired(n); {
+		case p.err != nil:
+			return p.err
+		case !m.fromClient:
 			p.expect(m)
-		} else if !m.IsResponse() {
+		case !m.IsResponse():
 			p.send(m)
 		}
 		if p.failure != nil {
@@ -80,7 +84,7 @@ func (r *run) play(ctx context.Context, messages []*message) error {
 	// The writer takes nil once it has written the rest.
 	p.outbox = append(p.outbox, nil)
 	p.until(func() bool { return len(p.outbox) == 0 }, func() time.Duration { return grace })
-	return p.failure
+	return cmp.Or(p.err, p.failure)
 }
 
 func (p *player) read(server mcp.Transport) {
@@ -164,7 +168,8 @@ func (p *player) expect(m *message) {
 
 func (p *player) await(request *message) {
 	id := mcp.IDKey(request.ID)
-	if p.until(func() bool { return p.waiting[id] != request }, func() time.Duration { return p.Timeout - time.Since(p.active) }) {
+	answered := func() bool { return p.waiting[id] == nil || p.waiting[id].sequence != request.sequence }
+	if p.until(answered, func() time.Duration { return p.Timeout - time.Since(p.active) }) {
 		return
 	}
 	delete(p.waiting, id)
@@ -214,18 +219,27 @@ func (p *player) answer(live *message) {
 		p.outbox = append(p.outbox, resultFrame(live.ID, []byte("{}")))
 		return
 	}
-	same := func(q *message) bool { return differ{ignore: p.Ignore}.compare(q, live) == nil }
-	fresh := func(q *message) bool { return !p.asked[q] }
-	for _, suits := range []func(*message) bool{func(q *message) bool { return fresh(q) && same(q) }, same, fresh} {
-		i := slices.IndexFunc(p.questions[live.Method], suits)
-		if i < 0 {
-			continue
+	same := func(n int32) bool { return differ{ignore: p.Ignore}.compare(p.alone(n), live) == nil }
+	fresh, n := p.fresh[live.Method], int32(none)
+	i := slices.IndexFunc(fresh, same)
+	if i < 0 {
+		if again := slices.IndexFunc(p.questions[live.Method], same); again >= 0 {
+			n = p.questions[live.Method][again]
+		} else if len(fresh) > 0 {
+			i = 0
 		}
-		q := p.questions[live.Method][i]
+	}
+	if i >= 0 {
+		n = fresh[i]
+		copy(fresh[1:], fresh[:i]) // They mostly come in order, and then nothing moves.
+		p.fresh[live.Method] = fresh[1:]
+	}
+	if n != none {
+		q := p.paired(n)
 		if changes := (differ{ignore: p.Ignore}).compare(q, live); changes != nil {
 			p.differs(q, "", changes)
 		}
-		if p.asked[q] = true; q.peer != nil {
+		if q.peer != nil {
 			p.outbox = append(p.outbox, with(p.Reveal(q.peer.frame), live.ID, "id"))
 		}
 		return

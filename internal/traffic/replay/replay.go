@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"time"
 
@@ -12,12 +13,30 @@ import (
 
 // Client is the client's side of a recording.
 type Client struct {
-	connections [][]*message
+	loader
+	// Calls is what a replay asks for, in the order of first use.
+	Calls []Call
 }
 
-// NewClient takes the messages of a recording, in order.
-func NewClient(recorded []*traffic.Message) *Client {
-	return &Client{script(recorded, traffic.ToClient)}
+// NewClient reads a recording, which has to stay open while the client is used.
+func NewClient(source Source) (c *Client, err error) {
+	c = &Client{}
+	places := map[Call]int{}
+	c.script, err = readScript(source, traffic.ToClient, func(m *message) {
+		// A server may carry out a call that has no id.
+		if !m.fromClient || !m.IsRequest() && m.Method != "tools/call" {
+			return
+		}
+		call := Call{Method: m.Method}
+		if m.Method == "tools/call" {
+			call.Tool = m.subject()
+		}
+		if _, known := places[call]; !known {
+			places[call], c.Calls = len(c.Calls), append(c.Calls, call)
+		}
+		c.Calls[places[call]].Count++
+	})
+	return c, err
 }
 
 // A Call counts the requests of one method, and for tools/call of one tool.
@@ -27,34 +46,15 @@ type Call struct {
 	Count  int    `json:"count"`
 }
 
-// Frames returns what the client has sent, or else what the server has.
-func (c *Client) Frames(fromClient bool) (frames [][]byte) {
-	for _, m := range slices.Concat(c.connections...) {
-		if m.fromClient == fromClient {
-			frames = append(frames, m.frame)
+// Frames returns what the client has sent, or else what the server has. If one cannot be read, Replay fails at once.
+func (c *Client) Frames(fromClient bool) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for n, l := range c.lines {
+			if l.fromClient == fromClient && !yield(c.alone(int32(n)).frame) {
+				return
+			}
 		}
 	}
-	return frames
-}
-
-// Calls returns what a replay asks for, in the order of first use.
-func (c *Client) Calls() (calls []Call) {
-	places := map[Call]int{}
-	for _, m := range slices.Concat(c.connections...) {
-		// A server may carry out a call that has no id.
-		if !m.fromClient || !m.IsRequest() && m.Method != "tools/call" {
-			continue
-		}
-		call := Call{Method: m.Method}
-		if m.Method == "tools/call" {
-			call.Tool = m.subject()
-		}
-		if _, known := places[call]; !known {
-			places[call], calls = len(calls), append(calls, call)
-		}
-		calls[places[call]].Count++
-	}
-	return calls
 }
 
 // Options says how a replay goes.
@@ -91,6 +91,7 @@ type Difference struct {
 type run struct {
 	Options
 	Report
+	*loader
 	handles handles
 	// reached says that the server has answered something.
 	reached bool
@@ -102,9 +103,12 @@ func (r *run) differs(request *message, problem string, changes []Change) {
 
 // Replay plays the connections one after another. A server that cannot be reached at all is an error.
 func (c *Client) Replay(ctx context.Context, o Options) (*Report, error) {
-	r := &run{Options: o, Report: Report{Differences: []Difference{}}, handles: handles{}}
-	for _, messages := range c.connections {
-		if err := r.play(ctx, messages); err != nil {
+	r := &run{Options: o, Report: Report{Differences: []Difference{}}, handles: handles{}, loader: &c.loader}
+	if c.err != nil {
+		return nil, c.err
+	}
+	for _, lines := range c.connections {
+		if err := r.play(ctx, lines); err != nil {
 			return nil, err
 		}
 	}

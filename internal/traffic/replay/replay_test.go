@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"iter"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,7 @@ const modern = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}
 
 // recording reads lines of `> MESSAGE` from the client and `< MESSAGE` from the server. An x after
 // the arrow drops one, " was " precedes its original, and a line of dashes starts a connection.
-func recording(text string) (messages []*traffic.Message) {
+func recording(text string) (messages inMemory) {
 	connection := int64(1)
 	for line := range strings.Lines(strings.TrimSpace(text)) {
 		arrow, rest, ok := strings.Cut(strings.TrimSpace(line), " ")
@@ -34,9 +35,21 @@ func recording(text string) (messages []*traffic.Message) {
 		if modified {
 			m.Original = []byte(original)
 		}
-		messages = append(messages, m)
+		m.Place.Offset, messages = uint32(len(messages)), append(messages, m)
 	}
 	return messages
+}
+
+type inMemory []*traffic.Message
+
+func (r inMemory) At(p traffic.Place) (*traffic.Message, error) { return r[p.Offset], nil }
+
+func (r inMemory) Messages() iter.Seq2[*traffic.Message, error] {
+	return func(yield func(*traffic.Message, error) bool) {
+		for i := 0; i < len(r) && yield(r[i], nil); {
+			i++
+		}
+	}
 }
 
 // scripted is a server that demands each > of a script, byte for byte and nothing more, and sends each <.
@@ -159,7 +172,8 @@ func TestReplay(t *testing.T) {
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			same := func(frame []byte) []byte { return frame }
-			report, err := NewClient(recording(tt.recorded)).Replay(t.Context(), Options{Dial: scripted(t, tt.live), Timeout: 10 * time.Second, Reveal: same, Conceal: same})
+			client, _ := NewClient(recording(tt.recorded))
+			report, err := client.Replay(t.Context(), Options{Dial: scripted(t, tt.live), Timeout: 10 * time.Second, Reveal: same, Conceal: same})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -225,7 +239,7 @@ func FuzzPattern(f *testing.F) {
 }
 
 func TestStandIn(t *testing.T) {
-	server := NewServer(recording(`
+	server, _ := NewServer(recording(`
 		> {"id":1,"method":"initialize","params":{"clientInfo":{"name":"first"}}}
 		< {"id":1,"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"s"}}}
 		> {"id":2,"method":"tools/call","params":{"name":"n","_meta":{"progressToken":2}}}

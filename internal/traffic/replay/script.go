@@ -1,167 +1,108 @@
-// Package replay plays one side of a recording again: the client's to a server, or the server's to a client.
 package replay
 
 import (
-	"bytes"
-	"encoding/json"
-	"slices"
+	"iter"
 
 	"github.com/mcpform/mcpform/internal/mcp"
 	"github.com/mcpform/mcpform/internal/traffic"
 )
 
-const (
-	initialize   = "initialize"
-	discover     = "server/discover"
-	listen       = "subscriptions/listen"
-	acknowledged = "notifications/subscriptions/acknowledged"
-	cancelled    = "notifications/cancelled"
-	progress     = "notifications/progress"
-	metaPrefix   = "io.modelcontextprotocol/"
-	subscription = metaPrefix + "subscriptionId"
-)
-
-// A message is a recorded one, or one that has just come.
-type message struct {
-	mcp.Message
-	frame []byte
-
-	fromClient bool
-	sequence   int64
-	// passed is what a modified message became.
-	passed []byte
-	// peer is a request's answer, or an answer's request. A subscription's answer is its acknowledgement.
-	peer *message
+// A Source is a recording, as traffic.Reader reads it.
+type Source interface {
+	Messages() iter.Seq2[*traffic.Message, error]
+	At(traffic.Place) (*traffic.Message, error)
 }
 
-// script returns the messages of each connection, as the end that sends in one direction saw them:
-// its own before any change at the proxy, and of the other's only what passed.
-func script(recorded []*traffic.Message, sent traffic.Direction) (connections [][]*message) {
+// A script is a recording as the end that sends in one direction saw it: its own messages before any change at the
+// proxy, and of the other's only what passed. It holds where each is stored, and reads it when it is wanted.
+type script struct {
+	source Source
+	sent   traffic.Direction
+	lines  []line
+	// connections holds the numbers of each one's lines.
+	connections [][]int32
+}
+
+type line struct {
+	place traffic.Place
+	// peer is the number of a request's answer or of an answer's request, or else none.
+	peer                  int32
+	fromClient, isRequest bool
+}
+
+const none = -1
+
+// readScript goes through a recording, and shows each message of the script to see.
+func readScript(source Source, sent traffic.Direction, see func(*message)) (*script, error) {
 	type key struct {
 		connection int64
 		direction  traffic.Direction
 		id         string
 	}
-	places, open := map[int64]int{}, map[key]*message{}
-	for _, r := range recorded {
-		m := &message{Message: r.Envelope, frame: r.Raw, fromClient: r.Direction == traffic.ToServer, sequence: r.Sequence}
-		if r.Direction == sent && r.Original != nil {
-			m.frame, m.passed = r.Original, r.Raw
-			m.Message, _ = mcp.Peek(m.frame)
+	s, places, open := &script{source: source, sent: sent}, map[int64]int{}, map[key]int32{}
+	for r, err := range source.Messages() {
+		if err != nil {
+			return nil, err
 		}
+		m := s.seen(r)
 		if r.Direction != sent && r.Dropped || m.Method == "" && !m.IsResponse() {
 			continue
 		}
+		n := int32(len(s.lines))
+		s.lines = append(s.lines, line{r.Place, none, m.fromClient, m.IsRequest()})
 		if id := m.answers(); id != nil {
 			k := key{r.Connection, r.Direction.Reverse(), mcp.IDKey(id)}
-			if m.peer = open[k]; m.peer != nil {
-				m.peer.peer = m
+			if request, found := open[k]; found {
+				s.lines[n].peer, s.lines[request].peer = request, n
 			}
 			delete(open, k)
 		} else if m.IsRequest() {
-			open[key{r.Connection, r.Direction, mcp.IDKey(m.ID)}] = m
+			open[key{r.Connection, r.Direction, mcp.IDKey(m.ID)}] = n
 		} else if m.Method == cancelled {
 			// Whether an answer still comes is a race.
 			delete(open, key{r.Connection, r.Direction, mcp.IDKey(mcp.Field(m.Params, "requestId"))})
 		}
 		if _, known := places[r.Connection]; !known {
-			places[r.Connection], connections = len(connections), append(connections, nil)
+			places[r.Connection], s.connections = len(s.connections), append(s.connections, nil)
 		}
-		connections[places[r.Connection]] = append(connections[places[r.Connection]], m)
+		s.connections[places[r.Connection]] = append(s.connections[places[r.Connection]], n)
+		see(m)
 	}
-	return connections
+	return s, nil
 }
 
-// split returns the messages of a frame or a batch.
-func split(frame []byte) (messages []*message) {
-	parts, isBatch := mcp.Elements(frame)
-	if !isBatch {
-		parts = [][]byte{frame}
+func (s *script) seen(r *traffic.Message) *message {
+	m := &message{Message: r.Envelope, frame: r.Raw, fromClient: r.Direction == traffic.ToServer, sequence: r.Sequence}
+	if r.Direction == s.sent && r.Original != nil {
+		m.frame, m.passed = r.Original, r.Raw
+		m.Message, _ = mcp.Peek(m.frame)
 	}
-	for _, part := range parts {
-		if m, ok := mcp.Peek(part); ok {
-			messages = append(messages, &message{Message: m, frame: part})
-		}
-	}
-	return messages
+	return m
 }
 
-// answers returns the id of the request that the message answers, or nil.
-func (m *message) answers() json.RawMessage {
-	switch {
-	case m.IsResponse():
-		return m.ID
-	case m.Method == acknowledged:
-		return mcp.Field(m.Params, "_meta", subscription)
-	}
-	return nil
+// A loader reads a script's messages. After an error, which it keeps, they are empty.
+type loader struct {
+	*script
+	err error
 }
 
-// subject returns the tool, prompt or resource that a request is about.
-func (m *message) subject() string {
-	if name := mcp.Text(mcp.Field(m.Params, "name")); name != "" {
-		return name
-	}
-	return mcp.Text(mcp.Field(m.Params, "uri"))
-}
-
-// content returns what a message says, without its envelope. A request's or a notification's _meta is envelope too.
-func (m *message) content() map[string]any {
-	switch {
-	case m.Error != nil:
-		return map[string]any{"error": decode(m.Error)}
-	case m.Result != nil:
-		return map[string]any{"result": decode(m.Result)}
-	}
-	params := decode(m.Params)
-	if params == nil {
-		params = map[string]any{}
-	}
-	if members, ok := params.(map[string]any); ok {
-		delete(members, "_meta")
-		if arguments, _ := members["arguments"].(map[string]any); arguments != nil && len(arguments) == 0 {
-			delete(members, "arguments")
+// alone returns a message without its peer.
+func (l *loader) alone(n int32) *message {
+	if l.err == nil {
+		var r *traffic.Message
+		if r, l.err = l.source.At(l.lines[n].place); l.err == nil {
+			return l.seen(r)
 		}
 	}
-	return map[string]any{"params": params}
+	return &message{}
 }
 
-// with returns an object in which the member under some keys is set. The other members keep their order and bytes.
-func with(object, value []byte, keys ...string) []byte {
-	if len(keys) == 0 {
-		return value
+// paired returns a message with its peer, if it has one.
+func (l *loader) paired(n int32) *message {
+	m := l.alone(n)
+	if peer := l.lines[n].peer; peer != none {
+		m.peer = l.alone(peer)
+		m.peer.peer = m
 	}
-	var members [][]byte
-	found := false
-	add := func(key string, old json.RawMessage) {
-		if key == keys[0] {
-			old, found = with(old, value, keys[1:]...), true
-		}
-		members = append(members, slices.Concat(encode(key), []byte(":"), old))
-	}
-	if mcp.Members(object, add); !found {
-		add(keys[0], nil)
-	}
-	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}"))
-}
-
-func resultFrame(id, result []byte) []byte {
-	return slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"result":`), result, []byte("}"))
-}
-
-// decode keeps numbers as they are written. What is not JSON is nil.
-func decode(data []byte) (value any) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	_ = decoder.Decode(&value)
-	return value
-}
-
-// encode returns the JSON of a value that decode gave, with its keys in order.
-func encode(value any) []byte {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return bytes.TrimSpace(b.Bytes())
+	return m
 }

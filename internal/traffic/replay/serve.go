@@ -15,8 +15,12 @@ import (
 
 // Server is the server's side of a recording.
 type Server struct {
-	// exchanges are in the recording's order.
-	exchanges map[topic][]*exchange
+	script *script
+	// topics holds the lines of the requests that were answered, in order, and keys finds them by their content.
+	topics map[topic][]int32
+	keys   []key
+	// before and after hold the lines of the notifications around a request's answer.
+	before, after map[int32][]int32
 }
 
 type topic struct{ method, name string }
@@ -25,44 +29,55 @@ func topicOf(request *message) topic {
 	return topic{request.Method, mcp.Text(mcp.Field(request.Params, "name"))}
 }
 
-// An exchange is a request that was answered, and the notifications before and after the answer.
-type exchange struct {
-	request *message
-	// params holds the request's content as the client sent it, and as it was modified.
-	params        []map[string]any
-	before, after []*message
-}
-
-// NewServer takes the messages of a recording, in order.
-func NewServer(recorded []*traffic.Message) *Server {
-	s := &Server{exchanges: map[topic][]*exchange{}}
-	for _, messages := range script(recorded, traffic.ToServer) {
-		var latest *exchange
-		tokens := map[string]*exchange{}
-		for _, m := range messages {
-			switch {
+// NewServer reads a recording, which has to stay open while the server is used.
+func NewServer(source Source) (*Server, error) {
+	script, err := readScript(source, traffic.ToServer, func(*message) {})
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{script: script, topics: map[topic][]int32{}, before: map[int32][]int32{}, after: map[int32][]int32{}}
+	l := loader{script: script}
+	for _, lines := range script.connections {
+		latest, tokens := int32(none), map[string]int32{}
+		for _, n := range lines {
+			if !l.lines[n].isRequest && l.lines[n].peer != none {
+				continue // It is an answer.
+			}
+			switch m := l.alone(n); {
 			case m.fromClient && m.IsRequest():
-				e := &exchange{request: m, params: []map[string]any{m.content()}}
-				for _, passed := range split(m.passed) {
-					e.params = append(e.params, passed.content())
+				if tokens[mcp.IDKey(progressToken(m))] = n; l.lines[n].peer != none {
+					latest = n
+					s.add(n, m)
 				}
-				if t := topicOf(m); m.peer != nil {
-					latest, s.exchanges[t] = e, append(s.exchanges[t], e)
-				}
-				tokens[mcp.IDKey(progressToken(m))] = e
 			case m.fromClient || m.ID != nil || m.Method == acknowledged || m.Method == cancelled:
 			case m.Method == progress:
-				if e := tokens[mcp.IDKey(mcp.Field(m.Params, "progressToken"))]; e != nil {
-					e.before = append(e.before, m)
+				if request, found := tokens[mcp.IDKey(mcp.Field(m.Params, "progressToken"))]; found {
+					s.before[request] = append(s.before[request], n)
 				}
-			case latest != nil && m.sequence < latest.request.peer.sequence:
-				latest.before = append(latest.before, m)
-			case latest != nil:
-				latest.after = append(latest.after, m)
+			case latest != none && n < l.lines[latest].peer:
+				s.before[latest] = append(s.before[latest], n)
+			case latest != none:
+				s.after[latest] = append(s.after[latest], n)
 			}
 		}
 	}
-	return s
+	for _, lines := range s.topics {
+		slices.Sort(lines)
+	}
+	slices.SortFunc(s.keys, key.compare)
+	return s, l.err
+}
+
+func (s *Server) add(n int32, request *message) {
+	t := topicOf(request)
+	s.topics[t] = append(s.topics[t], n)
+	for _, content := range request.contents() {
+		digest, plain := t.digest(content)
+		if !plain {
+			digest = t.open()
+		}
+		s.keys = append(s.keys, key{digest, n})
+	}
 }
 
 // standsFor reports whether a text is a recorded one with anything where that names a secret. So the stand-in opens none.
@@ -75,11 +90,11 @@ func progressToken(request *message) json.RawMessage {
 }
 
 // Empty reports whether the recording has no answer at all.
-func (s *Server) Empty() bool { return len(s.exchanges) == 0 }
+func (s *Server) Empty() bool { return len(s.topics) == 0 }
 
 // Dial returns a connection to the stand-in. Each starts at the beginning of the recording.
 func (s *Server) Dial() (mcp.Transport, error) {
-	c := &standIn{Server: s, used: map[*exchange]bool{}, frames: make(chan []byte, 64), closed: make(chan struct{})}
+	c := &standIn{Server: s, loader: loader{script: s.script}, used: map[int32]bool{}, spent: map[uint64]int{}, frames: make(chan []byte, 64), closed: make(chan struct{})}
 	c.close = sync.OnceFunc(func() { close(c.closed) })
 	return c, nil
 }
@@ -90,8 +105,11 @@ type standIn struct {
 	closed chan struct{}
 	close  func()
 
-	mu   sync.Mutex
-	used map[*exchange]bool
+	mu sync.Mutex
+	loader
+	used map[int32]bool
+	// spent counts the keys of a digest that are known to be used, from the first.
+	spent map[uint64]int
 	// listening is the id of the client's open subscription.
 	listening json.RawMessage
 }
@@ -125,6 +143,9 @@ func (c *standIn) Write(frame []byte) error {
 			out = append(append(before, answer), after...)
 		}
 	}
+	if c.err != nil {
+		return c.err
+	}
 	if batch != nil {
 		out = append(out, fmt.Appendf(nil, "[%s]", bytes.Join(batch, []byte(","))))
 	}
@@ -139,55 +160,34 @@ func (c *standIn) Write(frame []byte) error {
 }
 
 func (c *standIn) respond(live *message) (before [][]byte, answer []byte, after [][]byte) {
-	e, nearest := c.find(live)
-	if answer = c.ownAnswer(live, e); answer != nil {
+	var recorded *message
+	n := c.find(live)
+	if n != none {
+		recorded = c.paired(n)
+	}
+	if answer = c.ownAnswer(live, recorded); answer != nil {
 		return nil, answer, nil
 	}
-	if e == nil {
-		return nil, c.refusal(live, nearest), nil
+	if recorded == nil {
+		return nil, c.refusal(live, c.nearest(live)), nil
 	}
-	before, after = c.notices(e, e.before, live), c.notices(e, e.after, live)
-	c.used[e] = true
-	return before, adapt(e.request.peer, live), after
-}
-
-// find returns the first exchange with the same params that is not used up, or else the last.
-// If there is none, it returns how the nearest one differs.
-func (c *standIn) find(live *message) (found *exchange, nearest []Change) {
-	candidates, wanted := c.exchanges[topicOf(live)], live.content()
-	matches := func(e *exchange) bool {
-		return slices.ContainsFunc(e.params, func(params map[string]any) bool {
-			d := differ{sameText: standsFor}
-			if d.walk(nil, params, wanted); nearest == nil || len(d.changes) < len(nearest) {
-				nearest = d.changes
-			}
-			return d.changes == nil
-		})
-	}
-	for _, e := range candidates {
-		if !c.used[e] && matches(e) {
-			return e, nil
-		}
-	}
-	for _, e := range slices.Backward(candidates) {
-		if c.used[e] && matches(e) {
-			return e, nil
-		}
-	}
-	return nil, nearest
+	before, after = c.notices(c.before[n], c.used[n], recorded, live), c.notices(c.after[n], c.used[n], recorded, live)
+	c.used[n] = true
+	return before, adapt(recorded.peer, live), after
 }
 
 // notices returns recorded notifications as they go to this client. Only progress goes more than once,
 // since a client that lists again at each notice of a change would never stop.
-func (c *standIn) notices(e *exchange, recorded []*message, live *message) (frames [][]byte) {
-	for _, m := range recorded {
+func (c *standIn) notices(lines []int32, again bool, recorded, live *message) (frames [][]byte) {
+	for _, n := range lines {
+		m := c.alone(n)
 		switch subscribed := mcp.Field(m.Params, "_meta", subscription) != nil; {
 		case m.Method == progress:
 			if token := progressToken(live); token != nil {
 				frames = append(frames, with(m.frame, token, "params", "progressToken"))
 			}
-		case c.used[e]:
-		case !isModern(live) || !subscribed && isModern(e.request):
+		case again:
+		case !isModern(live) || !subscribed && isModern(recorded):
 			frames = append(frames, m.frame)
 		case subscribed && c.listening != nil:
 			frames = append(frames, with(m.frame, c.listening, "params", "_meta", subscription))
@@ -199,7 +199,7 @@ func (c *standIn) notices(e *exchange, recorded []*message, live *message) (fram
 // refusal names places, and no values, which may be secret.
 func (c *standIn) refusal(live *message, nearest []Change) []byte {
 	code, text := mcp.CodeMethodNotFound, strings.TrimSpace("the recording has no answer to "+live.Method+" "+topicOf(live).name)
-	for t := range c.exchanges {
+	for t := range c.topics {
 		if t.method == live.Method {
 			code = mcp.CodeInvalidParams
 		}
