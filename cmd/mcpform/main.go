@@ -3,11 +3,11 @@ package main
 
 import (
 	"os"
-	"runtime"
-	"runtime/debug"
 
+	_ "github.com/mcpform/mcpform/cmd/mcpform/headstart"
+	"github.com/mcpform/mcpform/engine/host"
+	"github.com/mcpform/mcpform/engine/host/child"
 	"github.com/mcpform/mcpform/internal/container"
-
 	"github.com/mcpform/mcpform/internal/gateway"
 	"github.com/mcpform/mcpform/internal/process"
 	"github.com/mcpform/mcpform/providers/docker"
@@ -25,28 +25,25 @@ const providersArgument = "__providers"
 
 func main() {
 	process.Helper()
-	if len(os.Args) == 2 && os.Args[1] == providersArgument {
-		deferCollection()
-		sdk.Serve(stdio.Provider{}, http.Provider{}, docker.Provider{}, profiles.Provider{})
-		return
+	switch args := os.Args[1:]; {
+	case len(args) == 1 && args[0] == providersArgument:
+		serveProviders()
+	case len(args) == 1 && args[0] == child.StandbyArgument:
+		if host.StandBy() {
+			serveProviders()
+		}
+	case len(args) == 2 && args[0] == container.ReaperArgument:
+		os.Exit(container.Reap(args[1]))
+	case len(args) == 2 && args[0] == gateway.SupervisorArgument:
+		os.Exit(gateway.Supervise(args[1]))
+	default:
+		code := run(args)
+		child.Dismiss()
+		os.Exit(code)
 	}
-	if len(os.Args) == 3 && os.Args[1] == container.ReaperArgument {
-		os.Exit(container.Reap(os.Args[2]))
-	}
-	if len(os.Args) == 3 && os.Args[1] == gateway.SupervisorArgument {
-		os.Exit(gateway.Supervise(os.Args[2]))
-	}
-	os.Exit(run(os.Args[1:]))
 }
 
-// deferCollection lets the heap reach 32 MB before it is first collected, which spares a run that is
-// over in milliseconds several collections. After that the collector is as usual.
-func deferCollection() {
-	usualCollection = debug.SetGCPercent(800)
-	runtime.AddCleanup(new([64]byte), func(int) { collectAsUsual() }, 0)
+func serveProviders() {
+	deferCollection(false)
+	sdk.Serve(stdio.Provider{}, http.Provider{}, docker.Provider{}, profiles.Provider{})
 }
-
-var usualCollection int
-
-// collectAsUsual undoes deferCollection, for a command that stays.
-func collectAsUsual() { debug.SetGCPercent(usualCollection) }

@@ -149,7 +149,6 @@ Exit codes: 0 done or in sync, 1 error, 2 differences.`,
 // with opens the workspace for a command.
 func (a *app) with(f func(w *workspace.Workspace, args []string) error) func(*cobra.Command, []string) error {
 	return func(_ *cobra.Command, args []string) (err error) {
-		deferCollection()
 		a.workspace, err = workspace.Open(workspace.Options{
 			Start: a.start, Global: a.global, Version: version, Providers: []string{providersArgument},
 			Waiting:  func() { a.note("Waiting for another mcpform to finish.") },
@@ -159,6 +158,7 @@ func (a *app) with(f func(w *workspace.Workspace, args []string) error) func(*co
 			return err
 		}
 		a.started = true
+		deferCollection(a.workspace.Size() >= largeConfiguration)
 		return f(a.workspace, args)
 	}
 }

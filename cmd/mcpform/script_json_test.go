@@ -99,14 +99,14 @@ func lookup(value any, path string) (any, bool) {
 			step, path, _ = strings.Cut(path, ".")
 		}
 		var found bool
-		if value, found = child(value, step); !found {
+		if value, found = memberOf(value, step); !found {
 			return nil, false
 		}
 	}
 	return value, true
 }
 
-func child(value any, step string) (any, bool) {
+func memberOf(value any, step string) (any, bool) {
 	switch value := value.(type) {
 	case map[string]any:
 		if step == "@len" {
@@ -120,7 +120,7 @@ func child(value any, step string) (any, bool) {
 		}
 		key, want, byField := strings.Cut(step, "=")
 		for i, element := range value {
-			if field, _ := child(element, key); step == strconv.Itoa(i) || byField && field == want {
+			if field, _ := memberOf(element, key); step == strconv.Itoa(i) || byField && field == want {
 				return element, true
 			}
 		}

@@ -53,7 +53,7 @@ command as you. The token is MCPFORM_TOKEN, or else is made at the start, and is
 func (a *app) serveConsole(at console.Listening, browse bool) error {
 	ctx, stop := untilInterrupted()
 	defer stop()
-	deferCollection()
+	deferCollection(false)
 	at.Token = os.Getenv(guard.Variable)
 	_ = os.Unsetenv(guard.Variable) // Or the servers that the console starts would have it.
 	at.Certificate, at.Key = a.optionalPath(at.Certificate), a.optionalPath(at.Key)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/disk"
+	"github.com/mcpform/mcpform/engine/host/child"
 	"github.com/mcpform/mcpform/schema"
 )
 
@@ -42,7 +43,7 @@ type Host struct {
 
 // Start starts the built-in providers, and returns without waiting for them.
 func Start(options Options) *Host {
-	return &Host{options: options, builtin: start("the built-in providers", options.Builtin, options.Timeout), outside: map[string]*process{}}
+	return &Host{options: options, builtin: start("the built-in providers", options.Builtin, child.Take(), options.Timeout), outside: map[string]*process{}}
 }
 
 // Close ends every provider.
@@ -87,7 +88,7 @@ func (h *Host) process(name string) (*process, error) {
 			return nil, diag.New(fmt.Sprintf("there is no provider %q", name), fmt.Sprintf("%s\nAny other provider is a program named %sNAME, in %s or on PATH.",
 				diag.Suggest(name, h.Names()), programPrefix, h.options.Plugins))
 		}
-		p = start(fmt.Sprintf("provider %q (%s)", name, program), []string{program}, h.options.Timeout)
+		p = start(fmt.Sprintf("provider %q (%s)", name, program), []string{program}, nil, h.options.Timeout)
 		h.outside[name] = p
 	}
 	if err := p.ready(); err != nil {

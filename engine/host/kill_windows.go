@@ -1,11 +1,5 @@
 package host
 
-import (
-	"os"
-	"os/exec"
-)
-
-// tether has nothing to do: the SDK watches for our end.
-func tether(*exec.Cmd) {}
+import "os"
 
 func kill(child *os.Process) { _ = child.Kill() }

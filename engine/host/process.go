@@ -13,21 +13,22 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
+	"github.com/hashicorp/go-plugin/runner"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/host/child"
 	"github.com/mcpform/mcpform/schema"
 )
-
-// passed are the only variables that a provider inherits: the rest may hold secrets.
-var passed = []string{"PATH", "HOME", "USERPROFILE", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "GOCOVERDIR"}
 
 // process is one child, which serves one or more providers.
 type process struct {
 	title   string
 	timeout time.Duration
 	cmd     *exec.Cmd
+	// standby runs already, and takes the place of cmd. It may be nil.
+	standby *child.Standby
 	sockets string
 	failed  atomic.Bool
 	client  atomic.Pointer[plugin.Client]
@@ -38,8 +39,8 @@ type process struct {
 	providers map[string]*schema.Provider
 }
 
-func start(title string, argv []string, timeout time.Duration) *process {
-	p := &process{title: title, timeout: timeout, cmd: exec.Command(argv[0], argv[1:]...), started: make(chan struct{})}
+func start(title string, argv []string, standby *child.Standby, timeout time.Duration) *process {
+	p := &process{title: title, timeout: timeout, cmd: exec.Command(argv[0], argv[1:]...), standby: standby, started: make(chan struct{})}
 	go func() {
 		defer close(p.started)
 		p.err = p.connect()
@@ -62,27 +63,9 @@ func (p *process) connect() (err error) {
 	if p.sockets, err = socketDir(); err != nil {
 		return fmt.Errorf("starting %s needs a temporary folder: %w", p.title, err)
 	}
-	p.cmd.Dir = p.sockets
-	p.cmd.Env = []string{plugin.EnvUnixSocketDir + "=" + p.sockets, fmt.Sprintf("%s=%d", schema.ParentVariable, os.Getpid())}
-	for _, name := range passed {
-		if value, ok := os.LookupEnv(name); ok {
-			p.cmd.Env = append(p.cmd.Env, name+"="+value)
-		}
-	}
-	tether(p.cmd)
 	ctx, cancel := context.WithTimeout(context.Background(), p.timeout)
 	defer cancel()
-	client := plugin.NewClient(&plugin.ClientConfig{
-		HandshakeConfig:  schema.Handshake,
-		Plugins:          schema.Plugins(nil),
-		Cmd:              p.cmd,
-		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
-		Logger:           hclog.NewNullLogger(),
-		SkipHostEnv:      true,
-		StartTimeout:     p.timeout,
-		// Only on Windows is the transport TCP, which other users of the machine can reach.
-		AutoMTLS: runtime.GOOS == "windows",
-	})
+	client := plugin.NewClient(p.config())
 	connection, err := client.Client()
 	p.client.Store(client)
 	if err != nil {
@@ -105,6 +88,31 @@ func (p *process) connect() (err error) {
 		p.providers[provider.Name] = provider
 	}
 	return nil
+}
+
+func (p *process) config() *plugin.ClientConfig {
+	config := &plugin.ClientConfig{
+		HandshakeConfig:  schema.Handshake,
+		Plugins:          schema.Plugins(nil),
+		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		Logger:           hclog.NewNullLogger(),
+		SkipHostEnv:      true,
+		StartTimeout:     p.timeout,
+		// Only on Windows is the transport TCP, which other users of the machine can reach.
+		AutoMTLS: runtime.GOOS == "windows",
+	}
+	env := []string{plugin.EnvUnixSocketDir + "=" + p.sockets, fmt.Sprintf("%s=%d", schema.ParentVariable, os.Getpid())}
+	if p.standby == nil {
+		p.cmd.Dir, p.cmd.Env, p.cmd.SysProcAttr = p.sockets, append(env, child.Environment()...), child.Tether()
+		config.Cmd = p.cmd
+		return config
+	}
+	// For a runner go-plugin makes a folder of its own, whose path may be too long. Ours comes later, and wins.
+	config.UnixSocketConfig = &plugin.UnixSocketConfig{TempDir: p.sockets}
+	config.RunnerFunc = func(_ hclog.Logger, cmd *exec.Cmd, _ string) (runner.Runner, error) {
+		return standbyRunner{p.standby, append(cmd.Env, env...)}, nil
+	}
+	return config
 }
 
 // socketDir makes a private folder for the socket, whose whole path may have only about 100 bytes.
@@ -162,7 +170,8 @@ func (p *process) callFailure(ctx context.Context, err error) error {
 // failure leaves out what the provider printed, since it has seen sensitive values.
 func (p *process) failure(ctx context.Context, what string) error {
 	p.failed.Store(true)
-	if ctx.Err() != nil {
+	// go-plugin has a timer of its own, which may fire before the context's does.
+	if deadline, _ := ctx.Deadline(); !time.Now().Before(deadline) {
 		return diag.New(fmt.Sprintf("%s did not answer within %s", p.title, p.timeout),
 			"It was stopped. On a slow machine, raise MCPFORM_PROVIDER_TIMEOUT.")
 	}
@@ -172,10 +181,14 @@ func (p *process) failure(ctx context.Context, what string) error {
 // stop kills the child. Providers hold nothing that a polite shutdown would save.
 func (p *process) stop() {
 	<-p.started
-	if p.cmd.Process != nil {
-		kill(p.cmd.Process)
+	running := p.cmd.Process
+	if p.standby != nil {
+		running = p.standby.Process
+	}
+	if running != nil {
+		kill(running)
 		// A container often has no init that would clear away a child that we left.
-		defer func() { _, _ = p.cmd.Process.Wait() }()
+		defer func() { _, _ = running.Wait() }()
 	}
 	_ = os.RemoveAll(p.sockets)
 }

@@ -77,10 +77,12 @@ func (l *Ledger) Places() []client.Place {
 
 // Claims returns the claims on a table's entries, by name. The caller must not change them.
 func (l *Ledger) Claims(place client.Place) map[string][]Claim {
-	if l == nil || l.tables[place.Key()] == nil {
-		return nil
+	if l != nil {
+		if table := l.tables[place.Key()]; table != nil {
+			return table.Entries
+		}
 	}
-	return l.tables[place.Key()].Entries
+	return nil
 }
 
 // Set replaces the claims on an entry.

@@ -122,6 +122,16 @@ func (m *machine) at(dir string) *Workspace {
 	return &Workspace{m, engine.New(options), len(config.Paths(dir)) > 0 || disk.Exists(filepath.Join(dir, config.LocalFile))}
 }
 
+// Size returns the bytes of HCL in the configuration's committed files.
+func (w *Workspace) Size() (size int64) {
+	for _, path := range config.Paths(w.engine.Dir) {
+		if info, err := os.Stat(path); err == nil {
+			size += info.Size()
+		}
+	}
+	return size
+}
+
 // Command returns how to type a command for this configuration.
 func (w *Workspace) Command(name string) string {
 	if w.engine.Global {

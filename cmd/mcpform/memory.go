@@ -1,0 +1,24 @@
+package main
+
+import (
+	"runtime"
+	"runtime/debug"
+)
+
+// largeConfiguration is the size of HCL, in bytes, from which huge pages save more time than asking for them takes.
+const largeConfiguration = 32 << 10
+
+// deferCollection lets the heap reach 32 MB before it is first collected, which spares a run that is
+// over in milliseconds several collections. After that the collector is as usual.
+func deferCollection(large bool) {
+	usualCollection = debug.SetGCPercent(800)
+	if large {
+		useHugePages(28 << 20)
+	}
+	runtime.AddCleanup(new([64]byte), func(int) { collectAsUsual() }, 0)
+}
+
+var usualCollection int
+
+// collectAsUsual undoes deferCollection, for a command that stays.
+func collectAsUsual() { debug.SetGCPercent(usualCollection) }
