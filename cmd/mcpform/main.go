@@ -17,8 +17,8 @@ import (
 	"github.com/mcpform/mcpform/providers/stdio"
 )
 
-// version is set by the release build.
-var version = "0.2.0"
+// version is what go install reports. A release build sets it from the tag, which has to agree.
+var version = "0.3.0"
 
 // providersArgument makes this program serve the built-in providers, as its own child.
 const providersArgument = "__providers"
