@@ -27,17 +27,28 @@ type wine struct {
 	drive string
 }
 
-// buildForWindows puts mcpform.exe and server.exe, the fixture, beside the Linux build, and returns that folder.
-// Call it before isolated, since Go may have to download a module that only Windows needs.
+// buildForWindows puts mcpform.exe, the tests of its commands and the programs that those use beside the Linux build,
+// and returns that folder. Call it before isolated, since Go may have to download a module that only Windows needs.
 func buildForWindows(t *testing.T) string {
 	t.Helper()
+	for _, program := range []string{"wine", "wineserver", windowsCompiler} {
+		if _, err := exec.LookPath(program); err != nil || runtime.GOARCH != "amd64" {
+			unavailable(t, "needs an amd64 machine with "+program)
+		}
+	}
 	program, err := binary()
 	must(t, err)
 	dir := filepath.Dir(program)
 	if os.Getenv(isolatedVariable) == "" {
-		build := exec.Command("go", "build", "-o", dir, "../cmd/mcpform", "../internal/fixture/server")
-		build.Env = append(os.Environ(), "GOOS=windows", "CGO_ENABLED=0")
-		feed(t, build, "")
+		programs := []string{"build", "../cmd/mcpform", "../internal/fixture/server"}
+		if wineScripts() != quickScripts {
+			programs = append(programs, "../internal/gateway/standin", "../examples/provider")
+		}
+		for _, args := range [][]string{programs, {"test", "-c", "-vet=off", "../cmd/mcpform"}} {
+			build := exec.Command("go", append([]string{args[0], "-ldflags=-s -w", "-o", dir}, args[1:]...)...)
+			build.Env = append(os.Environ(), "GOOS=windows", "CGO_ENABLED=0")
+			feed(t, build, "")
+		}
 	}
 	return dir
 }
@@ -91,21 +102,20 @@ func (w wine) open(name string) *peer {
 	return newPeer(w.t, w.command("wine", append([]string{`C:\bin\` + e.Command + ".exe"}, e.Args...)...), e.Env)
 }
 
-// TestWindowsBuildUnderWine is a smoke test, since Wine is not Windows. Its steps share a prefix, which is slow to make.
+// TestWindowsBuildUnderWine is a smoke test and some of the scripts, though Wine is not Windows. Its steps share a prefix, which is slow to make.
 func TestWindowsBuildUnderWine(t *testing.T) {
-	for _, program := range []string{"wine", "wineserver", windowsCompiler} {
-		if _, err := exec.LookPath(program); err != nil || runtime.GOARCH != "amd64" {
-			unavailable(t, "needs an amd64 machine with "+program)
-		}
-	}
 	builds := buildForWindows(t)
+	outcomes := filepath.Join(builds, "scripts.txt")
 	isolated(t, func() {
 		w := newWine(t, builds)
 		contains(t, w.mcpform("version").exits(0), "mcpform")
 		w.appliesEveryScope()
 		w.keepsASecret()
 		w.relays()
+		write(t, outcomes, w.runsScripts(builds))
 	})
+	ended := read(t, outcomes)
+	t.Logf("%d scripts passed and %d were skipped:\n%s", strings.Count(ended, "--- PASS"), strings.Count(ended, "--- SKIP"), ended)
 }
 
 func (w wine) appliesEveryScope() {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,7 +20,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if filepath.Base(os.Args[0]) == faultyProgram {
+	if filepath.Base(os.Args[0]) == exe(faultyProgram) {
 		sdk.Serve(faultyProvider{})
 		return
 	}
@@ -39,14 +40,18 @@ func buildAndRun(m *testing.M) (code int, err error) {
 		return 0, err
 	}
 	defer func() { _ = os.RemoveAll(binDir) }()
-	if err := goBuild("./cmd/mcpform", binDir+string(filepath.Separator)); err != nil {
+	if err := goBuild("./cmd/mcpform", filepath.Join(binDir, "mcpform")); err != nil {
 		return 0, err
 	}
 	return m.Run(), nil
 }
 
 // goBuild builds a package of this repository, with the developer's own environment and build cache.
+// Under Wine, where there is no Go, it takes what was built beforehand.
 func goBuild(pkg, out string) error {
+	if out = exe(out); underWine() {
+		return errors.Join(os.MkdirAll(filepath.Dir(out), 0o755), os.Link(filepath.Join(os.Getenv(wineBuilds), exe(filepath.Base(pkg))), out))
+	}
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", out, pkg)
 	cmd.Dir = repoRoot
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")

@@ -89,12 +89,12 @@ func cmdResize(ts *testscript.TestScript, args []string) {
 	ts.Check(os.Truncate(ts.MkAbs(args[0]), size<<20))
 }
 
-// cmdMode is `mode OCTAL FILE`: the file has these permissions.
+// cmdMode is `mode OCTAL FILE`: the file has these permissions. Windows has none, so there it only exists.
 func cmdMode(ts *testscript.TestScript, args []string) {
 	usage(ts, len(args) == 2, "mode OCTAL FILE")
 	info, err := os.Stat(ts.MkAbs(args[1]))
 	ts.Check(err)
-	if got := fmt.Sprintf("%04o", info.Mode().Perm()); got != args[0] {
+	if got := fmt.Sprintf("%04o", info.Mode().Perm()); got != args[0] && !onWindows {
 		ts.Fatalf("mode is %s, want %s", got, args[0])
 	}
 }

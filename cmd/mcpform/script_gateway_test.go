@@ -29,7 +29,7 @@ func cmdInstallGateway(ts *testscript.TestScript, args []string) {
 	usage(ts, len(args) == 0, "installgateway")
 	program, err := buildStandIn()
 	ts.Check(err)
-	ts.Check(os.Symlink(program, filepath.Join(ts.Getenv("WORK"), "bin", "docker")))
+	install(ts, program, "docker")
 	if plugin := os.Getenv("MCPFORM_TEST_DOCKER_MCP"); plugin != "" {
 		ts.Setenv("STANDIN_REAL", plugin)
 		ts.Setenv("DOCKER_HOST", os.Getenv("DOCKER_HOST"))

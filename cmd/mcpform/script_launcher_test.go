@@ -28,14 +28,17 @@ func init() {
 	scriptCommands["nowhere"] = positive(cmdNowhere)
 }
 
-var buildFixture = sync.OnceValues(func() (string, error) { return fixture.Build(filepath.Join(binDir, "servers")) })
+var buildFixture = sync.OnceValues(func() (string, error) {
+	path := filepath.Join(binDir, "servers", "fixture")
+	return path, goBuild("./internal/fixture/server", path)
+})
 
 // cmdInstallFixture is `installfixture`: it puts the program "fixture" on PATH. All scripts share one build.
 func cmdInstallFixture(ts *testscript.TestScript, args []string) {
 	usage(ts, len(args) == 0, "installfixture")
 	path, err := buildFixture()
 	ts.Check(err)
-	ts.Check(os.Symlink(path, filepath.Join(ts.Getenv("WORK"), "bin", filepath.Base(path))))
+	install(ts, path, "fixture")
 }
 
 // cmdQueryURL is `queryurl VARIABLE QUERY`: it serves the fixture on loopback, only to URLs with
@@ -138,7 +141,7 @@ func entryCommand(ctx context.Context, ts *testscript.TestScript, file, path str
 		ts.Fatalf("no command at %s in\n%s", path, ts.ReadFile(file))
 	}
 	env := map[string]string{}
-	for _, name := range []string{"HOME", "PATH", "TMPDIR", "MCPFORM_KEYRING"} {
+	for _, name := range systemVariables("MCPFORM_KEYRING") {
 		env[name] = ts.Getenv(name)
 	}
 	own := maps.Clone(env)

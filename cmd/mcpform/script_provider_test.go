@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -35,5 +34,5 @@ func cmdInstallFaulty(ts *testscript.TestScript, args []string) {
 	usage(ts, len(args) == 0, "installfaulty")
 	self, err := os.Executable()
 	ts.Check(err)
-	ts.Check(os.Symlink(self, filepath.Join(ts.Getenv("WORK"), "bin", faultyProgram)))
+	install(ts, self, faultyProgram)
 }

@@ -24,6 +24,7 @@ func TestScript(t *testing.T) {
 		Dir:                filepath.Join("testdata", "script"),
 		Setup:              setupScript,
 		Cmds:               scriptCommands,
+		Condition:          scriptCondition,
 		RequireUniqueNames: true,
 	})
 }
@@ -96,6 +97,9 @@ func setupScript(env *testscript.Env) error {
 	}
 	env.Defer(func() { _ = os.RemoveAll(tmp) })
 	env.Setenv("TMPDIR", tmp)
+	if onWindows {
+		setupWindows(env)
+	}
 	env.Values[snapshotKey{}] = map[string]string{}
 
 	cmd := exec.Command(git, "init", "--quiet", "--template=")
