@@ -257,7 +257,7 @@ func TestListenerWantsItsToken(t *testing.T) {
 	}
 	for args, phrase := range map[string]string{
 		"--listen 0.0.0.0:0 --no-auth": "loopback only", "--no-auth": "go with --listen", "--listen here": "not an address",
-		"--listen 0 --max-servers 0": "more than 0", "--listen " + strings.TrimPrefix(made.url, "http://"): "cannot listen",
+		"--listen 0 --max-servers 0": "from 1 up", "--listen " + strings.TrimPrefix(made.url, "http://"): "cannot listen",
 	} {
 		p.mcpform(append(strings.Fields("proxy "+args), server...)...).fails(phrase)
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"io"
 	"os"
 	"strings"
 
@@ -50,8 +49,7 @@ func (a *app) askInput(in *catalog.Input) (values []string, err error) {
 		if in.Secret {
 			value, err = a.readSecret(in.Key)
 		} else {
-			a.errs.print("Value of %s%s: ", in.Key, map[bool]string{true: " (another, or nothing)"}[values != nil])
-			_ = a.errs.Flush()
+			a.prompt("Value of %s%s: ", in.Key, map[bool]string{true: " (another, or nothing)"}[values != nil])
 			value, err = readLine(os.Stdin)
 		}
 		switch problem := in.Check(value); {
@@ -69,16 +67,6 @@ func (a *app) askInput(in *catalog.Input) (values []string, err error) {
 			values = append(values, value)
 		default:
 			return []string{value}, nil
-		}
-	}
-}
-
-// readLine reads no further than the line's end, since the next question may read in another way.
-func readLine(r io.Reader) (string, error) {
-	var line []byte
-	for next := make([]byte, 1); ; line = append(line, next[0]) {
-		if _, err := io.ReadFull(r, next); err != nil || next[0] == '\n' {
-			return strings.TrimSpace(string(line)), err
 		}
 	}
 }

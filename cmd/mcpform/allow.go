@@ -21,7 +21,7 @@ runs, so the launcher gives secrets only to an entry that you have seen, here or
   mcpform allow github`,
 	}
 	flags := a.flags(command).selection()
-	yes := command.Flags().BoolP("auto-approve", "y", false, "do not ask")
+	yes := autoApprove(command)
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
 		approval := workspace.Approval{ShowsUnseen: true, Show: func(p *plan.Plan) { a.console().unseen(p.Unseen) }}
 		// Without a terminal, the command itself is the decision.
@@ -41,14 +41,6 @@ runs, so the launcher gives secrets only to an entry that you have seen, here or
 		return err
 	})
 	return command
-}
-
-// console is where text goes that a person is to read before deciding: standard output, unless that is for JSON.
-func (a *app) console() *printer {
-	if a.json {
-		return a.errs
-	}
-	return a.out
 }
 
 func (p *printer) unseen(launches []engine.Launch) {
@@ -81,6 +73,6 @@ func (a *app) trustOr(command *cobra.Command, advice string) func([]engine.Launc
 			return diag.New("these entries come from the project, and you have not accepted them", "Nothing has been started. "+advice)
 		}
 		*trusted = true // --watch asks once.
-		return a.confirm("Start them?")
+		return a.confirmBefore("started", "Start them?")
 	}
 }

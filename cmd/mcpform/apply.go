@@ -23,6 +23,7 @@ With a FILE from plan --out it does not ask. It plans again, and refuses if the 
 	flags := a.flags(command).variables().policy().selection().skipping().takeover()
 	command.Flags().BoolVar(&flags.chosen.Resolve, "resolve", false, "mend git's conflict markers in project files and mcpform.lock")
 	approval := a.approval(command, "Apply this plan?")
+	command.SuggestFor = []string{"sync", "up"}
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
 		r := flags.request()
 		if len(args) == 0 {

@@ -20,15 +20,12 @@ func (a *app) backupCommand() *cobra.Command {
 		Long:  "Every apply, destroy and restore makes a backup first. It holds the entries that changed and the whole earlier files.",
 		Example: `  mcpform backup list
   mcpform backup show 20270102-093000`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(a.backupListCommand(), a.backupShowCommand(), a.backupCreateCommand(), a.backupPruneCommand())
-	return command
+	return parent(command, a.backupListCommand(), a.backupShowCommand(), a.backupCreateCommand(), a.backupPruneCommand())
 }
 
 func (a *app) backupListCommand() *cobra.Command {
-	command := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List your backups, the newest first", Example: "  mcpform backup list", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List your backups, the newest first", Example: "  mcpform backup list", Args: takes(0, 0)}
 	a.flags(command)
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {
 		backups, diags := w.Backups()
@@ -40,7 +37,7 @@ func (a *app) backupListCommand() *cobra.Command {
 			a.out.line("There are no backups yet.")
 			return nil
 		}
-		rows := [][]any{{faint.of("ID"), faint.of("REASON"), faint.of("USER"), faint.of("SIZE"), faint.of("CONFIGURATION"), faint.of("SERVERS")}}
+		rows := [][]any{headings("ID", "REASON", "USER", "SIZE", "CONFIGURATION", "SERVERS")}
 		for _, b := range backups {
 			rows = append(rows, []any{bold.of(b.ID), b.Reason, b.User, size(b.Size), b.Configuration, some(b.Servers)})
 		}
@@ -85,7 +82,7 @@ func (a *app) backupShowCommand() *cobra.Command {
 }
 
 func (a *app) backupCreateCommand() *cobra.Command {
-	command := &cobra.Command{Use: "create", Short: "Back up the clients' files now", Example: `  mcpform backup create --reason "before the upgrade"`, Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "create", Short: "Back up the clients' files now", Example: `  mcpform backup create --reason "before the upgrade"`, Args: takes(0, 0)}
 	a.flags(command)
 	reason := command.Flags().String("reason", "manual", "say why, in `TEXT` that backup list shows")
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {
@@ -102,7 +99,7 @@ func (a *app) backupCreateCommand() *cobra.Command {
 
 func (a *app) backupPruneCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "prune", Short: "Remove old backups", Example: "  mcpform backup prune --keep 10", Args: cobra.NoArgs,
+		Use: "prune", Short: "Remove old backups", Example: "  mcpform backup prune --keep 10", Args: takes(0, 0),
 		Long: "Remove the oldest backups. Every apply does that too, with the defaults. The newest is never removed for its size.",
 	}
 	a.flags(command)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -23,19 +22,16 @@ It judges only what is committed, so it is right on a fresh clone with no variab
   mcpform check --format github    # as annotations, in GitHub Actions
   mcpform check --recursive        # every configuration in this folder and below
   mcpform check --all              # this machine's user and local scopes too`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 	}
 	flags := a.flags(command).variables().policy().selection().skipping()
 	all := command.Flags().Bool("all", false, "judge this machine's other scopes too")
-	formats := []string{"text", "json", "github", "sarif", "markdown"}
 	format := command.Flags().String("format", "text", "print the result as `FORMAT`: text, json, github, sarif or markdown")
-	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	recursive, exclude := recursion(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		switch {
-		case !slices.Contains(formats, *format):
-			return diag.New(fmt.Sprintf("there is no format %q", *format), diag.Suggest(*format, formats))
-		case a.json && command.Flags().Changed("format") && *format != "json":
+		if err := oneOf("format", *format, formats()); err != nil {
+			return err
+		} else if a.json && command.Flags().Changed("format") && *format != "json" {
 			return diag.New("--json and --format "+*format+" disagree", "Give one of them.")
 		}
 		a.json = a.json || *format == "json"
@@ -71,12 +67,14 @@ It judges only what is committed, so it is right on a fresh clone with no variab
 	return command
 }
 
+func formats() []string { return []string{"text", "json", "github", "sarif", "markdown"} }
+
 var errExcludeAlone = errors.New("--exclude goes with --recursive")
 
 // recursion adds the flags that choose the configurations of a monorepo.
 func recursion(command *cobra.Command) (recursive *bool, exclude *[]string) {
 	return command.Flags().BoolP("recursive", "r", false, "cover every configuration in this folder and below it"),
-		command.Flags().StringArray("exclude", nil, "with --recursive, leave out the folders that match `PATTERN`, written as in .gitignore")
+		command.Flags().StringArray("exclude", nil, "with --recursive: leave out the folders that match `PATTERN`, written as in .gitignore")
 }
 
 // verdict returns the worst outcome of checks that have been printed. An error is worse than a difference.

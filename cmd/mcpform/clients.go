@@ -16,7 +16,7 @@ func (a *app) clientsCommand() *cobra.Command {
 		Short:   "Show which clients are here, their files, and whether they trust this folder",
 		Long:    "Show each client that mcpform knows: whether it is found here, whether the configuration lists it,\nwhether it trusts this folder, and its files. mcpform never grants trust.",
 		Example: "  mcpform clients",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 	}
 	a.flags(command)
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {
@@ -29,7 +29,7 @@ func (a *app) clientsCommand() *cobra.Command {
 			return nil
 		}
 		answer := map[bool]tinted{true: green.of("yes"), false: faint.of("no")}
-		rows := [][]any{{faint.of("CLIENT"), faint.of("FOUND"), faint.of("LISTED"), faint.of("TRUSTS FOLDER"), faint.of("FILES")}}
+		rows := [][]any{headings("CLIENT", "FOUND", "LISTED", "TRUSTS FOLDER", "FILES")}
 		for _, c := range clients {
 			var files []string
 			for _, f := range c.Files {

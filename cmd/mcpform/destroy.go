@@ -13,7 +13,7 @@ func (a *app) destroyCommand() *cobra.Command {
 		Long:  "Remove every entry and container that this configuration owns, after a backup. Other entries stay, and so do volumes and the HCL.",
 		Example: `  mcpform destroy
   mcpform destroy -y --scope local`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 	}
 	// It needs no variables, but takes them so that one set of flags serves every command.
 	flags := a.flags(command).selection().variables().skipping()

@@ -15,7 +15,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long: `Look for missing commands, unset variables and secrets, folders that a client does not trust, and credentials
 that lie in clear in the clients' files, each with its remedy. It starts no server, and exits with 2 if it finds any.`,
 		Example: "  mcpform doctor",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 	}
 	flags := a.flags(command).variables().selection()
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {

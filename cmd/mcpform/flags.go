@@ -1,20 +1,16 @@
 package main
 
 import (
-	"bufio"
 	"errors"
-	"fmt"
-	"os"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/mcpform/mcpform/engine"
-	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
-	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/internal/workspace"
 	"github.com/mcpform/mcpform/schema"
 )
@@ -49,27 +45,17 @@ func (f *planFlags) selection() *planFlags {
 
 func (f *planFlags) scope(usage string) *planFlags {
 	f.command.Flags().StringSliceVar(&f.scopes, "scope", nil, usage)
-	_ = f.command.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions([]string{"project", "local", "user"}, cobra.ShellCompDirectiveNoFileComp))
 	return f
 }
 
 func (f *planFlags) clients(usage string) *planFlags {
 	f.command.Flags().StringSliceVar(&f.chosen.Clients, "client", nil, usage)
-	_ = f.command.RegisterFlagCompletionFunc("client", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return client.Builtin().Names(), cobra.ShellCompDirectiveNoFileComp
-	})
 	return f
 }
 
 func (f *planFlags) skipping() *planFlags {
 	f.command.Flags().StringSliceVar(&f.chosen.Skip, "skip-provider", nil, "leave the servers of `PROVIDER` as they are, as while Docker is down")
 	return f
-}
-
-// noQuestion lets a command that never asks take -y, as scripts pass it to all.
-func noQuestion(command *cobra.Command) {
-	command.Flags().BoolP("auto-approve", "y", false, "")
-	_ = command.Flags().MarkHidden("auto-approve")
 }
 
 func (f *planFlags) takeover() *planFlags {
@@ -92,53 +78,74 @@ func (f *planFlags) request() workspace.Request {
 	return r
 }
 
-// approval adds -y to a command, and returns how its plan gets approved.
-func (a *app) approval(command *cobra.Command, question string) func() workspace.Approval {
-	yes := command.Flags().BoolP("auto-approve", "y", false, "do not ask")
-	return func() workspace.Approval {
-		// What nobody is shown, nobody has accepted.
-		approval := workspace.Approval{ShowsUnseen: *yes || interactive(), Show: func(p *plan.Plan) {
-			if a.diagnostics(p.Diagnostics); *yes || interactive() {
-				a.console().unseen(p.Unseen)
-			}
-			if !a.json || !*yes {
-				a.console().plan(p, "")
-			}
-		}}
-		if !*yes {
-			approval.Ask = func(p *plan.Plan) error {
-				if p.Empty() {
-					return a.confirm("Accept these entries?")
-				}
-				return a.confirm(question)
-			}
-		}
-		return approval
-	}
-}
+// period is the value of a flag that takes a length of time. A bare number is seconds.
+type period time.Duration
 
-func interactive() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
+func (p *period) Type() string   { return "duration" }
+func (p *period) String() string { return time.Duration(*p).String() }
 
-func (a *app) confirm(question string) error {
-	if !interactive() {
-		return diag.New("this needs approval, and there is no terminal to ask on", "Nothing has been written. Pass --auto-approve (-y) to go ahead without asking.")
+func (p *period) Set(text string) error {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
 	}
-	_ = a.out.Flush()
-	a.errs.print("\n%s [y/N] ", question)
-	_ = a.errs.Flush()
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
-		return errors.New("cancelled; nothing has been written")
+	d, err := time.ParseDuration(text)
+	if err != nil || d <= 0 {
+		return errors.New("write a time above zero, as 30s or 2m")
 	}
+	*p = period(d)
 	return nil
 }
 
-// takes checks the number of a command's arguments, and answers a wrong one with its usage. A negative most is no limit.
-func takes(least, most int) cobra.PositionalArgs {
-	return func(command *cobra.Command, args []string) error {
-		if len(args) < least || most >= 0 && len(args) > most {
-			return fmt.Errorf("the usage is %s", command.UseLine())
-		}
-		return nil
+// periodVar adds a flag that takes a length of time.
+func periodVar(command *cobra.Command, value *time.Duration, name string, fallback time.Duration, usage string) {
+	*value = fallback
+	command.Flags().Var((*period)(value), name, usage)
+}
+
+// periodFlag is periodVar with a variable of its own.
+func periodFlag(command *cobra.Command, name string, fallback time.Duration, usage string) *time.Duration {
+	periodVar(command, &fallback, name, fallback, usage)
+	return &fallback
+}
+
+// remoteFlags are the flags that say how a server is reached at a URL.
+type remoteFlags struct {
+	url, transport string
+	headers        []string
+}
+
+func transports() []string { return []string{"http", "sse"} }
+
+func remote(command *cobra.Command) *remoteFlags {
+	r, flags := &remoteFlags{}, command.Flags()
+	flags.StringVar(&r.url, "url", "", "reach the server at `URL`")
+	flags.StringVar(&r.transport, "transport", "http", "with --url: speak `TRANSPORT`, http or sse")
+	flags.StringArrayVarP(&r.headers, "header", "H", nil, "with --url: send a header, as `'Name: value'`; ${NAME} in it is a variable")
+	return r
+}
+
+// read checks the flags, and returns what they say beside the URL.
+func (r *remoteFlags) read() (sse bool, headers map[string]string, err error) {
+	if err := oneOf("transport", r.transport, transports()); err != nil {
+		return false, nil, err
 	}
+	if sse = r.transport == "sse"; r.url == "" && (sse || len(r.headers) > 0) {
+		return false, nil, errors.New("--header and --transport go with --url")
+	}
+	headers, err = pairs(r.headers, ":", "--header takes 'Name: value'")
+	return sse, headers, err
+}
+
+func pairs(items []string, separator, usage string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, item := range items {
+		key, value, ok := strings.Cut(item, separator)
+		if _, repeated := values[key]; !ok || repeated {
+			return nil, diag.New(usage+", each name once", "")
+		}
+		if values[key] = value; separator == ":" {
+			values[key] = strings.TrimSpace(value)
+		}
+	}
+	return values, nil
 }

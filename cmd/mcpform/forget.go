@@ -8,7 +8,6 @@ import (
 
 func (a *app) forgetCommand() *cobra.Command {
 	command, flags := a.oneServer("forget", "Stop managing a server, and leave its entries in place", "  mcpform forget files")
-	noQuestion(command)
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
 		edited, err := w.Forget(args[0], flags.request().Scopes)
 		if err != nil {

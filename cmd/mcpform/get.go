@@ -16,7 +16,7 @@ func (a *app) getCommand() *cobra.Command {
 repository. It changes no pin and no client's file.`,
 		Example: `  mcpform get            # after a clone, and in CI
   mcpform get --vendor   # for runners without access`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 	}
 	a.flags(command)
 	vendor := command.Flags().Bool("vendor", false, "keep them in mcpform.modules, to be committed")

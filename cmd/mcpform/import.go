@@ -27,16 +27,13 @@ configuration. With --from it takes the JSON that a server's README offers inste
 	flags := a.flags(command).selection()
 	from := command.Flags().String("from", "", "take JSON from `FILE`, or with - from standard input")
 	profile := command.Flags().String("profile", "", "take the profile `ID` of Docker's MCP gateway, even if no client starts it")
-	command.MarkFlagsMutuallyExclusive("from", "profile")
-	noQuestion(command)
+	exclusive(command, "from", "profile")
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) (err error) {
 		r := workspace.Import{Selection: flags.request().Selection, Names: args, From: *from, Profile: *profile}
 		if *from != "" {
-			in := os.Stdin
-			if *from == "-" {
-				r.From = "standard input"
-			} else if in, err = os.Open(a.path(*from)); err != nil {
-				return fmt.Errorf("cannot read %s: %w", *from, disk.Cause(err))
+			var in *os.File
+			if in, r.From, err = a.input(*from); err != nil {
+				return err
 			}
 			defer in.Close()
 			if r.Data, err = io.ReadAll(io.LimitReader(in, config.MaxBytes+1)); err != nil {

@@ -14,7 +14,7 @@ func (a *app) initCommand() *cobra.Command {
 With --global it writes your own configuration from their user files. No client's file changes.`,
 		Example: `  mcpform init
   mcpform init --global`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 	}
 	a.flags(command)
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error { return a.imported(w.Init()) })

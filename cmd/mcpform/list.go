@@ -19,7 +19,7 @@ func (a *app) listCommand() *cobra.Command {
 		Long:    "List every server in effect here, with the scope that wins, what it hides, and why a client will not load it.\nIt needs no configuration, and starts no server.",
 		Example: `  mcpform list
   mcpform list --json`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 	}
 	flags := a.flags(command).variables().clients("list what `CLIENT` reads, whether or not the configuration lists it")
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {
@@ -45,7 +45,7 @@ func (p *printer) listings(servers []*engine.Listing) {
 		p.line("No servers are in effect here.")
 		return
 	}
-	rows := [][]any{{faint.of("NAME"), faint.of("SCOPE"), faint.of("CLIENTS"), faint.of("MANAGED"), faint.of("STATE"), faint.of("SERVER")}}
+	rows := [][]any{headings("NAME", "SCOPE", "CLIENTS", "MANAGED", "STATE", "SERVER")}
 	// A server that is the same in several clients' files takes one row, and each remark is made once.
 	type row struct{ name, scope, managed, state, summary string }
 	place, said := map[row]int{}, map[string]bool{}

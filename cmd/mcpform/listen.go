@@ -29,7 +29,7 @@ func (a *app) clientSide(command *cobra.Command) *clientSide {
 	flags.BoolVar(&c.options.NoAuth, "no-auth", false, "with --listen on loopback: want no token")
 	flags.StringArrayVar(&c.options.Hosts, "allow-host", nil, "with --listen: also answer to the host `NAME`")
 	flags.IntVar(&c.limits.MaxServers, "max-servers", listen.DefaultMaxServers, "with --listen: run at most `N` servers at a time")
-	flags.DurationVar(&c.limits.Idle, "idle-timeout", listen.DefaultIdle, "with --listen: stop a server that has had no client for `DURATION`")
+	periodVar(command, &c.limits.Idle, "idle-timeout", listen.DefaultIdle, "with --listen: stop a server that has had no client for this `TIME`")
 	return c
 }
 
@@ -40,8 +40,8 @@ func (c *clientSide) bind() (err error) {
 		return diag.New("--no-auth, --allow-host, --max-servers and --idle-timeout go with --listen", "")
 	case !given("listen"):
 		return nil
-	case c.limits.MaxServers <= 0 || c.limits.Idle <= 0:
-		return diag.New("--max-servers and --idle-timeout have to be more than 0", "")
+	case c.limits.MaxServers <= 0:
+		return diag.New("--max-servers takes a number from 1 up", "")
 	}
 	c.options.Token = os.Getenv(guard.Variable)
 	c.listener, err = guard.Listen(c.options)

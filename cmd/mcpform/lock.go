@@ -33,6 +33,7 @@ providers too. What is pinned stays so until --upgrade. No client's file changes
 	command.Flags().BoolVar(&r.Upgrade, "upgrade", false, "take the newest that the HCL allows")
 	command.Flags().BoolVar(&r.Tools, "tools", false, "start the servers, and pin their tools and instructions too")
 	a.starting(command, &r.Starting)
+	command.SuggestFor = []string{"pin", "upgrade", "update"}
 	command.RunE = a.with(func(w *workspace.Workspace, names []string) error {
 		ctx, stop := untilInterrupted()
 		defer stop()

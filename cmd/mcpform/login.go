@@ -23,9 +23,8 @@ func (a *app) loginCommand() *cobra.Command {
   mcpform login --url https://mcp.example.com/mcp --no-open`,
 	}
 	a.flags(command)
-	target, wait := a.target(command), period(5*time.Minute)
-	noOpen := command.Flags().Bool("no-open", false, "print the address, and open no browser")
-	command.Flags().Var(&wait, "timeout", "how long to wait for the login")
+	target, wait := a.target(command), periodFlag(command, "timeout", 5*time.Minute, "give the login this much `TIME`")
+	noOpen := noOpenFlag(command)
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
 		t, err := target(args, true)
 		if err != nil {
@@ -33,14 +32,11 @@ func (a *app) loginCommand() *cobra.Command {
 		}
 		ctx, stop := untilInterrupted()
 		defer stop()
-		ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(wait), diag.New(fmt.Sprintf("no login within %v", time.Duration(wait)), "Try again, or raise --timeout."))
+		ctx, cancel := context.WithTimeoutCause(ctx, *wait, diag.New(fmt.Sprintf("no login within %v", *wait), "Try again, or raise --timeout."))
 		defer cancel()
 		info, err := w.Login(ctx, t, func(address string) {
-			if a.note("Log in at this address:\n\n  %s\n", address); *noOpen {
-				return
-			}
-			if err := login.Browse(address); err != nil {
-				a.note("Open it yourself, since no browser started: %v", err)
+			if a.note("Log in at this address:\n\n  %s\n", address); !*noOpen {
+				a.browse(address)
 			}
 		})
 		if err != nil || a.json {
@@ -80,4 +76,14 @@ func (a *app) logoutCommand() *cobra.Command {
 		return nil
 	})
 	return command
+}
+
+func noOpenFlag(command *cobra.Command) *bool {
+	return command.Flags().Bool("no-open", false, "print the link, and open no browser")
+}
+
+func (a *app) browse(link string) {
+	if err := login.Browse(link); err != nil {
+		a.note("Open it yourself, since no browser started: %v", err)
+	}
 }

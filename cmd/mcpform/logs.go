@@ -49,7 +49,7 @@ Of a service it shows the container's log.`,
 // logLine prints a line of a log. As JSON each is an object of its own, so that a log can be followed.
 func (a *app) logLine(line string) {
 	if a.json {
-		a.out.json(map[string]string{"line": line})
+		a.out.standard(map[string]string{"line": line})
 	} else {
 		a.out.prose("", line+"\n")
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/internal/workspace"
 )
 
@@ -40,16 +39,8 @@ what an edit of the HCL could. It exits with 2 if a pinned version is deprecated
 	return command
 }
 
-// partly ends a command that has printed its result, though some of its work may have failed.
-func (a *app) partly(diags diag.List) error {
-	if a.json = false; !diags.Failed() { // The result is the one JSON document.
-		a.diagnostics(diags)
-	}
-	return diags.Err()
-}
-
 func (p *printer) outlook(o *workspace.Outlook) {
-	rows := [][]any{{faint.of("SERVER"), faint.of("SUBJECT"), faint.of("PINNED"), faint.of("WANTED"), faint.of("LATEST"), ""}}
+	rows := [][]any{headings("SERVER", "SUBJECT", "PINNED", "WANTED", "LATEST", "")}
 	for _, one := range o.Outdated {
 		note := strings.TrimSuffix(one.Withdrawn+": "+one.Reason, ": ")
 		rows = append(rows, []any{bold.of(one.Server), one.Subject, brief(one.Pinned), cmp.Or(brief(one.Wanted), "-"), cmp.Or(one.Latest, "-"), red.of(note)})

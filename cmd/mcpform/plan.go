@@ -22,13 +22,14 @@ Containers, images and networks stand under docker, each with its action.`,
 		Example: `  mcpform plan
   mcpform plan --diff --scope project
   mcpform plan --out plan.json && mcpform apply plan.json`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 	}
 	flags := a.flags(command).variables().policy().selection().skipping().takeover()
 	diff := command.Flags().Bool("diff", false, "print the changes as a unified diff")
-	out := command.Flags().String("out", "", "save the plan in `FILE`, for apply")
+	out := command.Flags().StringP("out", "o", "", "save the plan in `FILE`, for apply")
 	detailed := command.Flags().Bool("detailed-exitcode", false, "exit with 2 if there are changes, or violations of a policy")
-	command.MarkFlagsMutuallyExclusive("diff", "json")
+	exclusive(command, "diff", "json")
+	command.SuggestFor = []string{"diff", "preview"}
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) (err error) {
 		var p *engine.Plan
 		if *out != "" {

@@ -49,10 +49,9 @@ func (a *app) checkedBelow(results []*workspace.Checked, err error) {
 		Plan   *plan.Plan `json:"plan"`
 	}
 	whole := struct {
-		FormatVersion  int       `json:"format_version"`
 		Configurations []outcome `json:"configurations"`
 		Diagnostics    diag.List `json:"diagnostics"`
-	}{plan.FormatVersion, []outcome{}, diag.List{}}
+	}{[]outcome{}, diag.List{}}
 	var failed []string
 	for _, c := range results {
 		folder, _ := disk.Within(a.workspace.Start(), c.Dir)
@@ -101,7 +100,7 @@ func (a *app) report(format string, results []*workspace.Checked, err error) {
 	case "markdown":
 		lines = r.Markdown()
 	default:
-		a.out.json(r.SARIF(version))
+		a.out.standard(r.SARIF(version))
 	}
 	for _, line := range lines {
 		a.out.line("%s", line)

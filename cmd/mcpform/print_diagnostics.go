@@ -38,11 +38,7 @@ func (a *app) diagnostics(diags diag.List) {
 }
 
 // note prints a line that is no result.
-func (a *app) note(format string, args ...any) {
-	_ = a.out.Flush()
-	a.errs.line(format, args...)
-	_ = a.errs.Flush()
-}
+func (a *app) note(format string, args ...any) { a.prompt(format+"\n", args...) }
 
 // progress is note for work that goes on side by side.
 func (a *app) progress(line string) {

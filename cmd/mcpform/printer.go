@@ -2,8 +2,6 @@ package main
 
 import (
 	"bufio"
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -87,17 +85,6 @@ func escape(text, keep string) string {
 
 func clean(text string) string { return escape(text, "") }
 
-func (p *printer) json(value any) {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
-		panic(err) // Only mcpform's own types come here.
-	}
-	_, _ = p.WriteString(escape(b.String(), "\n"))
-}
-
 // table prints rows in aligned columns. A cell is a string or a tinted.
 func (p *printer) table(indent string, rows [][]any) {
 	var widths []int
@@ -128,6 +115,14 @@ func (p *printer) table(indent string, rows [][]any) {
 	}
 }
 
+// headings returns the first row of a table.
+func headings(titles ...string) (row []any) {
+	for _, title := range titles {
+		row = append(row, faint.of(title))
+	}
+	return row
+}
+
 func width(text string) int { return utf8.RuneCountInString(clean(text)) }
 
 // count writes a number with its noun.
@@ -145,4 +140,19 @@ func some(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}
 	return strings.Join(names, ", ")
+}
+
+// abridged cuts a text after so many characters.
+func abridged(text string, most int) string {
+	for i := range text {
+		if most--; most < 0 {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}
+
+// shorten puts a text on one line, and abridges it.
+func shorten(text string, most int) string {
+	return abridged(strings.Join(strings.Fields(text), " "), most)
 }

@@ -15,7 +15,7 @@ func (a *app) providersCommand() *cobra.Command {
 		Short:   "List the kinds of server, with their attributes",
 		Long:    "List the built-in providers, and the programs named mcpform-provider-NAME in your plugin folder or on PATH.",
 		Example: "  mcpform providers",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 	}
 	a.flags(command)
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {

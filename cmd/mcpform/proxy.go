@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -12,15 +11,6 @@ import (
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/internal/workspace"
 )
-
-// trafficCommands returns the commands that see and change traffic.
-func (a *app) trafficCommands() []*cobra.Command {
-	return []*cobra.Command{
-		a.proxyCommand(),
-		a.loginCommand(), a.logoutCommand(),
-		a.trafficCommand(),
-	}
-}
 
 func (a *app) proxyCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -62,25 +52,18 @@ func (a *app) proxyCommand() *cobra.Command {
 // target adds the flags that name a server by its name, its command or its URL, and returns how to read them with some arguments.
 func (a *app) target(command *cobra.Command) func(args []string, required bool) (workspace.Target, error) {
 	flags, trust := (&planFlags{app: a, command: command}).variables().scope("the `SCOPE` of the server, if several have its name"), a.trust(command)
-	url := command.Flags().String("url", "", "reach the server at `URL`")
-	transport := command.Flags().String("transport", "http", "with --url: http or sse")
-	headers := command.Flags().StringArrayP("header", "H", nil, "send a header to the URL, as `'Name: value'`; ${NAME} in it is a variable")
+	at := remote(command)
 	return func(args []string, required bool) (t workspace.Target, err error) {
-		t = workspace.Target{Request: flags.request(), URL: *url, SSE: *transport == "sse", Trust: trust}
+		t = workspace.Target{Request: flags.request(), URL: at.url, Trust: trust}
 		if dash := command.ArgsLenAtDash(); dash >= 0 {
 			t.Command = command.Flags().Args()[dash:]
 			args = args[:max(0, len(args)-len(t.Command))]
 		}
-		switch given := len(args) + min(1, len(t.Command)) + min(1, len(t.URL)); {
-		case given > 1 || given == 0 && required:
+		if given := len(args) + min(1, len(t.Command)) + min(1, len(t.URL)); given > 1 || given == 0 && required {
 			return t, diag.New(command.CommandPath()+" takes one server", "Give its NAME, its command after --, or --url URL.")
-		case *transport != "http" && !t.SSE:
-			return t, diag.New(fmt.Sprintf("there is no transport %q", *transport), diag.Suggest(*transport, []string{"http", "sse"}))
-		case t.URL == "" && (len(*headers) > 0 || t.SSE):
-			return t, diag.New("--header and --transport go with --url", "")
 		}
 		t.Name = append(args[:len(args):len(args)], "")[0]
-		t.Headers, err = pairs(*headers, ":", "--header takes 'Name: value'")
+		t.SSE, t.Headers, err = at.read()
 		return t, err
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpform/mcpform/engine/diag"
-	"github.com/mcpform/mcpform/internal/traffic"
 	"github.com/mcpform/mcpform/internal/traffic/replay"
 	"github.com/mcpform/mcpform/internal/workspace"
 )
@@ -27,14 +26,12 @@ The calls have their effects again, so it shows them and asks first. If an answe
 	target, flags := a.target(command), command.Flags()
 	flags.StringArrayVar(&r.Ignore, "ignore", nil, "leave `PATH` out of the comparison, as in result.content[*].text, or a key at any depth")
 	flags.StringArrayVar(&r.Allowed, "allow-secret", nil, "let an imported recording send the secret `NAME`, as in secret:db or env:TOKEN")
-	flags.DurationVar(&r.Timeout, "timeout", time.Minute, "give an answer up after `DURATION`")
-	flags.BoolVar(&a.json, "json", false, "print JSON")
-	yes := flags.BoolP("auto-approve", "y", false, "do not ask")
+	periodVar(command, &r.Timeout, "timeout", time.Minute, "give each answer this much `TIME`")
+	a.flags(command)
+	yes := autoApprove(command)
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) (err error) {
 		if command.ArgsLenAtDash() == 0 {
 			return diag.New("the recording's ID comes before --", "mcpform traffic list shows the recordings, and last is the newest.")
-		} else if r.Timeout <= 0 {
-			return diag.New("--timeout has to be more than 0", "")
 		}
 		r.ID = args[0]
 		if r.Target, err = target(args[1:], false); err != nil {
@@ -46,12 +43,10 @@ The calls have their effects again, so it shows them and asks first. If an answe
 		}
 		defer planned.Close()
 		a.errs.replayPlan(planned)
-		switch _ = a.errs.Flush(); {
-		case *yes:
-		case !interactive():
-			return diag.New("a replay has its effects again, and there is no terminal to ask on", "Nothing has been sent. Pass --auto-approve (-y) to go ahead without asking.")
-		case a.confirm("Send them?") != nil:
-			return diag.New("cancelled; nothing has been sent", "")
+		if _ = a.errs.Flush(); !*yes {
+			if err := a.confirmBefore("sent", "Send them?"); err != nil {
+				return err
+			}
 		}
 		ctx, stop := untilClientEnds()
 		defer stop()
@@ -61,10 +56,9 @@ The calls have their effects again, so it shows them and asks first. If an answe
 		}
 		if a.json {
 			a.out.json(struct {
-				FormatVersion int `json:"format_version"`
 				*workspace.Replay
 				*replay.Report
-			}{traffic.FormatVersion, planned, report})
+			}{planned, report})
 		} else {
 			a.out.replayed(report)
 		}

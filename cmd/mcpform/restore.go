@@ -23,8 +23,9 @@ With no ID it takes this configuration's newest backup. A restore is backed up t
 	var r engine.Restoration
 	command.Flags().StringArrayVar(&r.Servers, "server", nil, "put back only the server `NAME`")
 	command.Flags().BoolVar(&r.WholeFile, "whole-file", false, "put back whole files, losing all else that has changed in them")
-	command.MarkFlagsMutuallyExclusive("server", "whole-file")
+	exclusive(command, "server", "whole-file")
 	approval := a.approval(command, "Restore this?")
+	command.SuggestFor = []string{"undo", "rollback", "revert"}
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
 		result, err := w.Restore(append(args, "")[0], r, flags.chosen.Skip, approval())
 		return a.result("Restored", result, err)

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/internal/workspace"
 )
@@ -43,8 +45,11 @@ func run(args []string) int {
 		root, args = a.runCommand(), args[1:]
 		root.SilenceErrors, root.SilenceUsage = true, true
 	} else {
-		root = a.root(append(args, "")[0])
-		args = terraformSpelling(root, args)
+		first := append(args, "")[0]
+		root = a.root(first)
+		if args = terraformSpelling(root, args); strings.HasPrefix(first, cobra.ShellCompRequestCmd) {
+			a.complete(root)
+		}
 	}
 	root.SetArgs(args)
 	command, err := root.ExecuteC()
@@ -58,8 +63,10 @@ func run(args []string) int {
 	case errors.Is(err, errReported):
 		code = 1
 	case err != nil:
-		code = 1
-		a.fail(command, err)
+		if code = 1; !a.started {
+			err = a.misused(command, args, err)
+		}
+		a.fail(err)
 	}
 	if err := a.out.Flush(); err != nil {
 		a.errs.line("Error: cannot write the output: %v", err)
@@ -69,12 +76,10 @@ func run(args []string) int {
 	return code
 }
 
-func (a *app) fail(command *cobra.Command, err error) {
+// fail prints an error. With --json it is the result too, in the same form for every command.
+func (a *app) fail(err error) {
 	var diags diag.List
-	if diags.Add(err); !a.started && diags[0].Detail == "" {
-		diags[0].Summary, diags[0].Detail, _ = strings.Cut(strings.ReplaceAll(diags[0].Summary, "\t", "  "), "\n\n")
-		diags[0].Detail += fmt.Sprintf("See %s --help.", command.CommandPath())
-	}
+	diags.Add(err)
 	if diags = diags.Sorted(); a.json {
 		failed := plan.New()
 		failed.Diagnostics = diags
@@ -103,9 +108,14 @@ Exit codes: 0 done or in sync, 1 error, 2 differences.`,
 	flags.StringVarP(&a.start, "chdir", "C", "", "start in `DIR`, not in the current folder")
 	flags.BoolVarP(&a.global, "global", "g", false, "take your own configuration, not the project's")
 	noColor := flags.Bool("no-color", false, "print without colour, as NO_COLOR does")
-	root.PersistentPreRun = func(*cobra.Command, []string) {
+	// A command that asks has a -y of its own. The others take it too, since scripts pass it to all.
+	flags.BoolP("auto-approve", "y", false, "")
+	_ = flags.MarkHidden("auto-approve")
+	root.PersistentPreRunE = func(command *cobra.Command, args []string) error {
 		a.out.color, a.errs.color = a.out.color && !*noColor, a.errs.color && !*noColor
+		return checkHelpTopic(command, args)
 	}
+	parent(root)
 	cobra.EnableCommandSorting = false
 	type commands = []*cobra.Command
 	ungrouped := commands{a.schemaCommand(), a.versionCommand()}
@@ -113,12 +123,12 @@ Exit codes: 0 done or in sync, 1 error, 2 differences.`,
 		title    string
 		commands func() commands
 	}{
-		{"Main commands:", func() commands { return commands{a.planCommand(), a.applyCommand(), a.checkCommand(), a.uiCommand()} }},
+		{"Main commands:", func() commands { return commands{a.planCommand(), a.applyCommand(), a.checkCommand()} }},
 		{"Look:", func() commands {
-			return commands{a.listCommand(), a.explainCommand(), a.clientsCommand(), a.providersCommand()}
+			return commands{a.listCommand(), a.explainCommand(), a.clientsCommand(), a.providersCommand(), a.uiCommand()}
 		}},
 		{"Try servers:", a.tryCommands},
-		{"Traffic:", a.trafficCommands},
+		{"Traffic:", func() commands { return commands{a.proxyCommand(), a.trafficCommand()} }},
 		{"Services:", a.serviceCommands},
 		{"Pin and verify:", a.teamCommands},
 		{"Catalogs:", func() commands { return commands{a.searchCommand(), a.showCommand()} }},
@@ -128,8 +138,8 @@ Exit codes: 0 done or in sync, 1 error, 2 differences.`,
 				a.validateCommand(), a.fmtCommand(),
 			}
 		}},
-		{"Secrets and the launcher:", func() commands {
-			return commands{a.secretCommand(), a.allowCommand(), a.doctorCommand(), a.runCommand()}
+		{"Secrets, logins and the launcher:", func() commands {
+			return commands{a.secretCommand(), a.loginCommand(), a.logoutCommand(), a.allowCommand(), a.doctorCommand(), a.runCommand()}
 		}},
 		{"Take back:", func() commands { return commands{a.restoreCommand(), a.backupCommand(), a.destroyCommand()} }},
 	} {
@@ -143,6 +153,17 @@ Exit codes: 0 done or in sync, 1 error, 2 differences.`,
 		}
 	}
 	root.AddCommand(ungrouped...)
+	if !slices.ContainsFunc(root.Commands(), func(c *cobra.Command) bool { return c.Name() == wanted }) {
+		root.AddGroup(&cobra.Group{ID: "other", Title: "Other:"})
+		root.SetHelpCommandGroupID("other")
+		root.InitDefaultCompletionCmd()
+		completion, _, _ := root.Find([]string{"completion"})
+		parent(completion).Short = "Print a completion script for bash, zsh, fish or powershell"
+		completion.Example = "  source <(mcpform completion bash)"
+		for _, command := range append(ungrouped, completion) {
+			command.GroupID = "other"
+		}
+	}
 	return root
 }
 
@@ -174,21 +195,13 @@ func (a *app) path(path string) string {
 	return path
 }
 
-// terraformSpelling gives a second dash to long flags that have one, as in -auto-approve.
-func terraformSpelling(root *cobra.Command, args []string) []string {
-	var known func(c *cobra.Command, name string) bool
-	known = func(c *cobra.Command, name string) bool {
-		return c.Flags().Lookup(name) != nil || c.PersistentFlags().Lookup(name) != nil ||
-			slices.ContainsFunc(c.Commands(), func(sub *cobra.Command) bool { return known(sub, name) })
+// input opens a file that the command line names, or for - standard input. name is how to speak of it.
+func (a *app) input(path string) (file *os.File, name string, err error) {
+	if path == "-" {
+		return os.Stdin, "standard input", nil
 	}
-	args = append([]string{}, args...)
-	for i, arg := range args {
-		if arg == "--" {
-			break
-		}
-		if name, _, _ := strings.Cut(arg, "="); len(name) > 2 && name[0] == '-' && name[1] != '-' && (name == "-help" || name == "-version" || known(root, name[1:])) {
-			args[i] = "-" + arg
-		}
+	if file, err = os.Open(a.path(path)); err != nil {
+		return nil, "", fmt.Errorf("cannot read %s: %w", path, disk.Cause(err))
 	}
-	return args
+	return file, path, nil
 }

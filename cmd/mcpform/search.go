@@ -27,7 +27,7 @@ official MCP Registry and in Docker's catalog. What it fetches is cached, and wo
 	}
 	a.flags(command)
 	catalogs := catalogFlags(command)
-	limit := command.Flags().Int("limit", 50, "list at most `N`; 0 lists all")
+	limit := command.Flags().IntP("limit", "n", 50, "list at most `N`; 0 lists all")
 	command.RunE = a.with(func(w *workspace.Workspace, words []string) error {
 		ctx, stop := untilInterrupted()
 		defer stop()
@@ -38,7 +38,7 @@ official MCP Registry and in Docker's catalog. What it fetches is cached, and wo
 		if a.diagnostics(found.Diagnostics); a.json {
 			return a.printJSON(found, nil)
 		}
-		rows := [][]any{{faint.of("ID"), faint.of("VERSION"), faint.of("CATALOG"), faint.of("DESCRIPTION")}}
+		rows := [][]any{headings("ID", "VERSION", "CATALOG", "DESCRIPTION")}
 		for _, e := range found.Entries {
 			about := plain.of(shorten(e.Description, 80))
 			if e.Status != "" {
@@ -55,13 +55,4 @@ official MCP Registry and in Docker's catalog. What it fetches is cached, and wo
 		return nil
 	})
 	return command
-}
-
-// shorten puts a text on one line of at most so many characters.
-func shorten(text string, most int) string {
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > most {
-		runes = append(runes[:most-1], '…')
-	}
-	return string(runes)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"io"
 	"os"
 	"strings"
 
@@ -18,11 +17,8 @@ func (a *app) secretCommand() *cobra.Command {
 		Long:  "Keep the values of secret(\"NAME\") in an encrypted store on this machine. A name belongs to the repository;\nwith --global it is one that every project falls back on.",
 		Example: `  mcpform secret set github
   mcpform secret list`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(a.secretSetCommand(), a.secretListCommand(), a.secretGetCommand(), a.secretRemoveCommand())
-	return command
+	return parent(command, a.secretSetCommand(), a.secretListCommand(), a.secretGetCommand(), a.secretRemoveCommand())
 }
 
 func (a *app) secretSetCommand() *cobra.Command {
@@ -62,36 +58,15 @@ func (a *app) secretSetCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) readSecret(name string) (string, error) {
-	if !interactive() {
-		data, err := io.ReadAll(io.LimitReader(os.Stdin, 2<<20)) // The store refuses less than this.
-		value := strings.TrimSuffix(strings.TrimSuffix(string(data), "\n"), "\r")
-		return strings.TrimPrefix(value, "\uFEFF"), err // PowerShell's pipe adds that.
-	}
-	a.errs.print("Value of %s (it is not shown): ", name)
-	_ = a.errs.Flush()
-	data, err := term.ReadPassword(int(os.Stdin.Fd()))
-	a.note("")
-	return string(data), err
-}
-
-// printJSON ends a command that has failed, or whose result is wanted as JSON.
-func (a *app) printJSON(result any, err error) error {
-	if err == nil {
-		a.out.json(result)
-	}
-	return err
-}
-
 func (a *app) secretListCommand() *cobra.Command {
-	command := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List secrets, and the servers that use them", Example: "  mcpform secret list", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List secrets, and the servers that use them", Example: "  mcpform secret list", Args: takes(0, 0)}
 	a.flags(command)
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {
 		secrets, err := w.Secrets()
 		if err != nil || a.json {
 			return a.printJSON(map[string]any{"secrets": secrets}, err)
 		}
-		rows := [][]any{{faint.of("NAME"), faint.of("TYPE"), faint.of("SOURCE"), faint.of("USED BY")}}
+		rows := [][]any{headings("NAME", "TYPE", "SOURCE", "USED BY")}
 		for _, s := range secrets {
 			source := s.Source
 			if s.Link != "" {
@@ -109,25 +84,25 @@ func (a *app) secretListCommand() *cobra.Command {
 }
 
 func (a *app) secretGetCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "get NAME", Short: "Print a secret's value", Example: "  mcpform secret get github", Args: takes(1, 1),
-		RunE: a.with(func(w *workspace.Workspace, args []string) error {
-			value, err := w.GetSecret(args[0])
-			if err == nil && term.IsTerminal(int(os.Stdout.Fd())) {
-				value = escape(value, "\n\t")
-			}
-			if err == nil {
-				_, err = a.out.WriteString(value + "\n")
-			}
-			return err
-		}),
-	}
+	command := &cobra.Command{Use: "get NAME", Short: "Print a secret's value", Example: "  mcpform secret get github", Args: takes(1, 1)}
+	a.flags(command)
+	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
+		value, err := w.GetSecret(args[0])
+		if err != nil || a.json {
+			return a.printJSON(map[string]any{"name": args[0], "value": value}, err)
+		}
+		if term.IsTerminal(int(os.Stdout.Fd())) {
+			value = escape(value, "\n\t")
+		}
+		_, err = a.out.WriteString(value + "\n")
+		return err
+	})
+	return command
 }
 
 func (a *app) secretRemoveCommand() *cobra.Command {
 	command := &cobra.Command{Use: "rm NAME", Aliases: []string{"remove"}, Short: "Remove a secret", Example: "  mcpform secret rm github", Args: takes(1, 1)}
 	a.flags(command)
-	noQuestion(command)
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
 		s, err := w.RemoveSecret(args[0])
 		if err != nil || a.json {

@@ -18,7 +18,6 @@ func (a *app) serviceCommands() []*cobra.Command {
 
 func (a *app) serviceCommand(operation workspace.Operation, short, done, needless string) *cobra.Command {
 	command, flags := a.oneServer(string(operation), short, "  mcpform "+string(operation)+" search")
-	noQuestion(command)
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
 		result, err := w.Operate(operation, args[0], flags.request().Scopes)
 		switch {

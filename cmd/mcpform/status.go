@@ -30,7 +30,7 @@ A server is active, disabled, invalid, needs-login or error; the last three make
 	flags, trust := a.flags(command).selection(), a.trust(command)
 	timeout := periodFlag(command, "timeout", defaultTimeout, "give each server this much `TIME`")
 	watch := command.Flags().BoolP("watch", "w", false, "check again and again, until Ctrl-C")
-	interval := periodFlag(command, "interval", 10*time.Second, "with --watch, wait this much `TIME` between checks")
+	interval := periodFlag(command, "interval", 10*time.Second, "with --watch: wait this much `TIME` between checks")
 	command.RunE = a.with(func(w *workspace.Workspace, names []string) error {
 		var trusted []engine.Launch
 		endpoints, err := w.Endpoints(flags.request(), names, func(unseen []engine.Launch) error { trusted = unseen; return trust(unseen) })
@@ -42,7 +42,7 @@ A server is active, disabled, invalid, needs-login or error; the last three make
 		verdict := errInterrupted
 		for {
 			if err != nil {
-				a.fail(command, err) // A watch outlasts a file that is being edited.
+				a.fail(err) // A watch outlasts a file that is being edited.
 				verdict = errDifferent
 			} else if report := a.checkHealth(ctx, w, endpoints, *timeout); report != nil {
 				verdict = a.showHealth(report, *watch)
@@ -121,14 +121,11 @@ func (p *printer) health(servers []*workspace.Health) {
 		p.line("No servers are in effect here.")
 		return
 	}
-	rows := [][]any{nil}
 	titles := []string{"NAME", "SCOPE", "CLIENTS", "STATE", "START", "PROTOCOL", "TOOLS", "TOKENS"}
 	if slices.ContainsFunc(servers, func(h *workspace.Health) bool { return h.Container != nil }) {
 		titles = append(titles, "CPU", "MEMORY")
 	}
-	for _, title := range titles {
-		rows[0] = append(rows[0], faint.of(title))
-	}
+	rows := [][]any{headings(titles...)}
 	colors := map[workspace.HealthState]tint{workspace.HealthActive: green, workspace.HealthDisabled: faint, workspace.HealthNeedsLogin: yellow}
 	var active, tools, tokens int
 	for _, h := range servers {

@@ -5,16 +5,12 @@ import "github.com/spf13/cobra"
 func (a *app) trafficCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "traffic", Short: "See, change and replay what passes between clients and servers",
-		Example: "  mcpform traffic list\n  mcpform traffic show last", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
+		Example: "  mcpform traffic list\n  mcpform traffic show last",
 	}
-	for _, sub := range []*cobra.Command{
+	return parent(command,
 		a.trafficListCommand(), a.trafficShowCommand(), a.trafficExportCommand(), a.trafficImportCommand(), a.trafficRemoveCommand(),
 		a.trafficWatchCommand(), a.trafficModeCommand(true), a.trafficModeCommand(false),
 		a.trafficHeldCommand(), a.trafficForwardCommand(), a.trafficModifyCommand(), a.trafficDropCommand(),
 		a.replayCommand(), a.standInCommand(),
-	} {
-		command.AddCommand(sub)
-	}
-	return command
+	)
 }

@@ -1,12 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,11 +24,18 @@ func ruleFlags(command *cobra.Command) func() (*control.Rule, error) {
 	command.Flags().StringSliceVar(&rule.Tools, "tool", nil, "hold the calls of `TOOL`, which may end in *, and their answers")
 	direction := command.Flags().String("direction", "", "hold only what goes in this `DIRECTION`: client_to_server or server_to_client")
 	return func() (*control.Rule, error) {
-		if rule.Direction = traffic.Direction(*direction); *direction != "" && rule.Direction != traffic.ToServer && rule.Direction != traffic.ToClient {
-			return nil, diag.New(fmt.Sprintf("there is no direction %q", *direction), "Write client_to_server or server_to_client.")
-		}
-		return &rule, nil
+		rule.Direction = traffic.Direction(*direction)
+		return &rule, checkDirection(rule.Direction)
 	}
+}
+
+func directions() []string { return []string{string(traffic.ToServer), string(traffic.ToClient)} }
+
+func checkDirection(d traffic.Direction) error {
+	if d == "" {
+		return nil
+	}
+	return oneOf("direction", string(d), directions())
 }
 
 // interception is ruleFlags for a proxy, which has no rule without --intercept.
@@ -76,10 +82,10 @@ func (a *app) trafficModeCommand(hold bool) *cobra.Command {
 		c.Only = args
 		proxies, forwarded, err := c.Intercept(r)
 		if !a.json {
-			a.settled("Forwarded", forwarded...)
+			a.did("Forwarded", "forwarded", forwarded, nil)
 			a.proxies(proxies)
 		} else if err == nil {
-			a.out.json(map[string]any{"format_version": 1, "proxies": proxies, "forwarded": append([]string{}, forwarded...)})
+			a.out.json(map[string]any{"proxies": proxies, "forwarded": append([]string{}, forwarded...)})
 		}
 		return err
 	})
@@ -94,12 +100,6 @@ func (a *app) proxies(proxies []control.Proxy) {
 	a.out.table("", rows)
 }
 
-func (a *app) settled(how string, ids ...string) {
-	for _, id := range ids {
-		a.out.line("%s %s.", how, id)
-	}
-}
-
 func (a *app) trafficHeldCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "held [ID]", Short: "List the held messages, or print one",
@@ -107,8 +107,7 @@ func (a *app) trafficHeldCommand() *cobra.Command {
 		Example: "  mcpform traffic held --wait 30s --json\n  mcpform traffic held kqz4 > message.json", Args: takes(0, 1),
 	}
 	a.flags(command)
-	var wait period
-	command.Flags().Var(&wait, "wait", "wait this long for a message, and fail if none is held by then")
+	wait := periodFlag(command, "wait", 0, "wait this much `TIME` for a message, and fail if none is held by then")
 	only := command.Flags().StringSlice("proxy", nil, "cover only the `PROXY` with this id or server")
 	command.RunE = a.steering(func(c control.Client, args []string) error {
 		if c.Only = *only; len(args) == 1 {
@@ -118,14 +117,14 @@ func (a *app) trafficHeldCommand() *cobra.Command {
 			}
 			return err
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), time.Duration(wait))
+		ctx, cancel := context.WithTimeout(context.Background(), *wait)
 		defer cancel()
 		messages := c.Await(ctx)
 		switch c.Skipped = nil; {
-		case len(messages) == 0 && wait > 0:
-			return fmt.Errorf("no message was held within %s", &wait)
+		case len(messages) == 0 && *wait > 0:
+			return fmt.Errorf("no message was held within %s", *wait)
 		case a.json:
-			a.out.json(map[string]any{"format_version": 1, "proxies": c.Proxies(), "messages": messages})
+			a.out.json(map[string]any{"proxies": c.Proxies(), "messages": messages})
 		case len(messages) > 0:
 			var rows [][]any
 			for _, m := range messages {
@@ -146,30 +145,23 @@ func (a *app) trafficHeldCommand() *cobra.Command {
 }
 
 // settle ends the hold of each message, and goes on after one that is not held.
-func (a *app) settle(how string, ids []string, f func(id string) error) error {
-	var diags diag.List
-	for _, id := range ids {
-		if err := f(id); err != nil {
-			diags.Add(err)
-		} else {
-			a.settled(how, id)
-		}
-	}
-	return diags.Err()
+func (a *app) settle(done, key string, ids []string, f func(id string) error) error {
+	return a.each(done, key, ids, func(id string) (string, error) { return id, f(id) })
 }
 
 func (a *app) trafficForwardCommand() *cobra.Command {
 	command := &cobra.Command{Use: "forward (ID... | --all)", Short: "Let held messages go on as they are", Example: "  mcpform traffic forward kqz4"}
+	a.flags(command)
 	all := command.Flags().Bool("all", false, "forward all that is held, in order")
-	only := command.Flags().StringSlice("proxy", nil, "with --all, cover only the `PROXY` with this id or server")
+	only := command.Flags().StringSlice("proxy", nil, "with --all: cover only the `PROXY` with this id or server")
 	command.RunE = a.steering(func(c control.Client, args []string) error {
 		if c.Only = *only; *all == (len(args) > 0) {
 			return errors.New("forward takes the ids of messages, or --all")
 		} else if !*all {
-			return a.settle("Forwarded", args, c.Forward)
+			return a.settle("Forwarded", "forwarded", args, c.Forward)
 		}
 		ids := c.ForwardAll()
-		if a.settled("Forwarded", ids...); len(ids) == 0 {
+		if a.did("Forwarded", "forwarded", ids, nil); len(ids) == 0 && !a.json {
 			a.out.line("Nothing is held.")
 		}
 		return nil
@@ -178,10 +170,12 @@ func (a *app) trafficForwardCommand() *cobra.Command {
 }
 
 func (a *app) trafficDropCommand() *cobra.Command {
-	return &cobra.Command{
+	command := &cobra.Command{
 		Use: "drop ID...", Short: "Drop held messages; whoever waits for an answer gets an error", Example: "  mcpform traffic drop kqz4", Args: takes(1, -1),
-		RunE: a.steering(func(c control.Client, args []string) error { return a.settle("Dropped", args, c.Drop) }),
+		RunE: a.steering(func(c control.Client, args []string) error { return a.settle("Dropped", "dropped", args, c.Drop) }),
 	}
+	a.flags(command)
+	return command
 }
 
 func (a *app) trafficModifyCommand() *cobra.Command {
@@ -190,22 +184,23 @@ func (a *app) trafficModifyCommand() *cobra.Command {
 		Long:    "Send the JSON on standard input in the place of a held message. An edit that is not JSON-RPC, or that changes the id, is refused, and the message stays held.",
 		Example: "  mcpform traffic held kqz4 | jq '.params.arguments.path = \"b.txt\"' | mcpform traffic modify kqz4", Args: takes(1, 1),
 	}
+	a.flags(command)
 	path := command.Flags().String("file", "", "read the edit from `FILE`")
 	command.RunE = a.steering(func(c control.Client, args []string) (err error) {
-		input := os.Stdin
-		if *path != "" && *path != "-" {
-			if input, err = os.Open(a.path(*path)); err != nil {
-				return err
-			}
-			defer func() { _ = input.Close() }()
-		} else if interactive() {
+		source := cmp.Or(*path, "-")
+		if source == "-" && interactive() {
 			return diag.New("modify takes the edit on standard input, or from --file", "To edit in $EDITOR, use mcpform traffic watch.")
 		}
+		input, _, err := a.input(source)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = input.Close() }()
 		edit, err := io.ReadAll(io.LimitReader(input, mcp.MaxFrame+1))
 		if err != nil {
 			return err
 		}
-		return a.settle("Modified and forwarded", args, func(id string) error { return c.Modify(id, edit) })
+		return a.settle("Modified and forwarded", "modified", args, func(id string) error { return c.Modify(id, edit) })
 	})
 	return command
 }

@@ -19,7 +19,7 @@ import (
 )
 
 func (a *app) trafficListCommand() *cobra.Command {
-	command := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List your recordings, the newest first", Example: "  mcpform traffic list", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List your recordings, the newest first", Example: "  mcpform traffic list", Args: takes(0, 0)}
 	a.flags(command)
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {
 		recordings, diags := w.Recordings()
@@ -31,7 +31,7 @@ func (a *app) trafficListCommand() *cobra.Command {
 			a.out.line("There are no recordings yet. mcpform proxy makes them, and so does record = true on a server.")
 			return nil
 		}
-		rows := [][]any{{faint.of("ID"), faint.of("STARTED"), faint.of("MESSAGES"), faint.of("SIZE"), faint.of("STATE"), faint.of("SERVER")}}
+		rows := [][]any{headings("ID", "STARTED", "MESSAGES", "SIZE", "STATE", "SERVER")}
 		for _, r := range recordings {
 			rows = append(rows, []any{bold.of(r.ID), r.StartedAt.Local().Format(time.DateTime), r.Count, size(r.Size), recordingState(r), abridged(cmp.Or(r.Server.Name, r.ReachedBy()), 60)})
 		}
@@ -60,6 +60,7 @@ func (a *app) trafficExportCommand() *cobra.Command {
 		Long:    "Write a recording as one JSON document. Known secrets are replaced by their names; all else that passed is in it.",
 		Example: "  mcpform traffic export last -o session.json",
 	}
+	a.alwaysJSON(command)
 	file := command.Flags().StringP("out", "o", "", "write to `FILE`, which only you can read, and not to standard output")
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
 		r, err := w.Recording(args[0])
@@ -126,14 +127,11 @@ func (a *app) trafficImportCommand() *cobra.Command {
 	}
 	a.flags(command)
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) (err error) {
-		file, name := os.Stdin, "standard input"
-		if args[0] != "-" {
-			if file, err = os.Open(a.path(args[0])); err != nil {
-				return fmt.Errorf("cannot read %s: %w", args[0], disk.Cause(err))
-			}
-			defer func() { _ = file.Close() }()
-			name = args[0]
+		file, name, err := a.input(args[0])
+		if err != nil {
+			return err
 		}
+		defer func() { _ = file.Close() }()
 		r, err := w.ImportRecording(name, file)
 		if err == nil && a.json {
 			a.out.json(r)
@@ -147,6 +145,7 @@ func (a *app) trafficImportCommand() *cobra.Command {
 
 func (a *app) trafficRemoveCommand() *cobra.Command {
 	command := &cobra.Command{Use: "rm (ID... | --all)", Aliases: []string{"remove"}, Short: "Remove recordings", Example: "  mcpform traffic rm last"}
+	a.flags(command)
 	all := command.Flags().Bool("all", false, "remove all that are not being written")
 	command.RunE = a.with(func(w *workspace.Workspace, ids []string) error {
 		if *all == (len(ids) > 0) {
@@ -163,14 +162,7 @@ func (a *app) trafficRemoveCommand() *cobra.Command {
 				}
 			}
 		}
-		var failed diag.List
-		for _, id := range ids {
-			id, err := w.RemoveRecording(id)
-			if failed.Add(err); err == nil {
-				a.out.line("Removed %s.", bold.of(id))
-			}
-		}
-		return failed.Err()
+		return a.each("Removed", "removed", ids, w.RemoveRecording)
 	})
 	return command
 }

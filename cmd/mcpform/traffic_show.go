@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/internal/mcp"
 	"github.com/mcpform/mcpform/internal/traffic"
 	"github.com/mcpform/mcpform/internal/workspace"
@@ -33,8 +32,8 @@ func (a *app) trafficShowCommand() *cobra.Command {
 	flags.IntVarP(&q.Limit, "limit", "n", 100, "show at most `N` requests and notifications")
 	full := flags.Bool("full", false, "show each message whole")
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
-		if q.Direction != "" && q.Direction != traffic.ToServer && q.Direction != traffic.ToClient {
-			return diag.New(fmt.Sprintf("there is no direction %q", q.Direction), "It is client_to_server or server_to_client.")
+		if err := checkDirection(q.Direction); err != nil {
+			return err
 		} else if q.Limit < 1 {
 			return errors.New("--limit takes a number from 1 up")
 		}
@@ -135,14 +134,4 @@ func (p *printer) recordedMessage(m *traffic.Message, full bool) {
 	if body != nil {
 		show(label, body)
 	}
-}
-
-// abridged cuts a text after so many characters.
-func abridged(text string, most int) string {
-	for i := range text {
-		if most--; most < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
 }

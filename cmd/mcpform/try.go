@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -28,29 +27,6 @@ func untilInterrupted() (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
-}
-
-// period is the value of a flag that takes a length of time. A bare number is seconds.
-type period time.Duration
-
-func (p *period) Type() string   { return "duration" }
-func (p *period) String() string { return time.Duration(*p).String() }
-
-func (p *period) Set(text string) error {
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		text += "s"
-	}
-	d, err := time.ParseDuration(text)
-	if err != nil || d <= 0 {
-		return errors.New("write a time above zero, as 30s or 2m")
-	}
-	*p = period(d)
-	return nil
-}
-
-func periodFlag(command *cobra.Command, name string, fallback time.Duration, usage string) *time.Duration {
-	command.Flags().Var((*period)(&fallback), name, usage)
-	return &fallback
 }
 
 // defaultTimeout leaves room for npx to download a server.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"net/url"
 	"os"
 
@@ -8,7 +9,6 @@ import (
 
 	"github.com/mcpform/mcpform/internal/console"
 	"github.com/mcpform/mcpform/internal/guard"
-	"github.com/mcpform/mcpform/internal/login"
 	"github.com/mcpform/mcpform/internal/workspace"
 )
 
@@ -20,20 +20,22 @@ func (a *app) uiCommand() *cobra.Command {
 command as you. The token is MCPFORM_TOKEN, or else is made at the start, and is part of the printed link.`,
 		Example: `  mcpform ui
   mcpform ui --listen 0.0.0.0:6280 --tls-cert cert.pem --tls-key key.pem --no-open`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 	}
 	var at console.Listening
 	flags := command.Flags()
 	flags.StringVar(&at.Address, "listen", "", "listen at `ADDRESS`: HOST:PORT, or a port on loopback (default "+console.DefaultPort+", or any free one)")
-	noOpen := flags.Bool("no-open", false, "print the link, and open no browser")
+	noOpen := noOpenFlag(command)
 	flags.StringVar(&at.Certificate, "tls-cert", "", "serve HTTPS with the certificate in `FILE`")
 	flags.StringVar(&at.Key, "tls-key", "", "the certificate's key is in `FILE`")
 	flags.BoolVar(&at.BehindProxy, "behind-proxy", false, "listen off loopback without TLS, since a proxy in front provides it")
 	flags.StringArrayVar(&at.Hosts, "allow-host", nil, "also answer to the host `NAME`")
 	health := flags.Bool("health", false, "only ask whether the console at --listen is ready")
 	openAPI := flags.Bool("openapi", false, "only print the API's OpenAPI document")
-	command.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	command.RunE = func(*cobra.Command, []string) error {
+		if (at.Certificate == "") != (at.Key == "") {
+			return errors.New("--tls-cert and --tls-key go together")
+		}
 		a.started = true
 		switch {
 		case *health:
@@ -41,7 +43,7 @@ command as you. The token is MCPFORM_TOKEN, or else is made at the start, and is
 		case *openAPI:
 			document, err := console.OpenAPI(version)
 			if err == nil {
-				a.out.json(document)
+				a.out.standard(document)
 			}
 			return err
 		}
@@ -77,9 +79,7 @@ func (a *app) serveConsole(at console.Listening, browse bool) error {
 	}
 	_ = a.out.Flush()
 	if browse {
-		if err := login.Browse(server.OneTimeLink()); err != nil {
-			a.note("Open it yourself, since no browser started: %v", err)
-		}
+		a.browse(server.OneTimeLink())
 	}
 	return server.Serve(ctx)
 }

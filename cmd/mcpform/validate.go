@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/internal/workspace"
 )
 
@@ -13,7 +12,7 @@ func (a *app) validateCommand() *cobra.Command {
 		Short:   "Report every mistake in the configuration",
 		Long:    "Report every mistake in the configuration. It reads no client's file, and variables need no values.",
 		Example: "  mcpform validate",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 	}
 	flags := a.flags(command).variables().policy()
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {
@@ -22,7 +21,7 @@ func (a *app) validateCommand() *cobra.Command {
 			return err
 		}
 		if a.diagnostics(desired.Warnings); a.json {
-			a.out.json(map[string]any{"format_version": plan.FormatVersion, "diagnostics": desired.Warnings.Sorted()})
+			a.out.json(map[string]any{"diagnostics": desired.Warnings.Sorted()})
 		} else if w.InModule() {
 			a.out.line("%s It declares %s.", green.of("The module is valid."), count(len(desired.Servers), "server"))
 		} else {

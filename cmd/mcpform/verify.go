@@ -62,8 +62,8 @@ what has changed. The exit code is 2 if a server differs or cannot be reached. I
 // starting adds the flags of a command that starts servers as they are declared.
 func (a *app) starting(command *cobra.Command, how *workspace.Starting) {
 	how.Trust = a.trustOr(command, "Review them, and pass --trust to start them this once.")
-	how.Timeout = 2 * time.Minute // On a fresh runner, every server is downloaded first.
-	command.Flags().Var((*period)(&how.Timeout), "timeout", "give each server that is started this much `TIME`")
+	// On a fresh runner, every server is downloaded first.
+	periodVar(command, &how.Timeout, "timeout", 2*time.Minute, "give each server that is started this much `TIME`")
 }
 
 func (p *printer) verdicts(verdicts []*workspace.Verdict) {

@@ -7,8 +7,14 @@ import (
 )
 
 func (a *app) versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "version", Short: "Print the version", Example: "  mcpform version", Args: cobra.NoArgs,
-		Run: func(*cobra.Command, []string) { a.out.line("mcpform %s %s/%s", version, runtime.GOOS, runtime.GOARCH) },
+	command := &cobra.Command{Use: "version", Short: "Print the version", Example: "  mcpform version", Args: takes(0, 0)}
+	a.flags(command)
+	command.Run = func(*cobra.Command, []string) {
+		if a.json {
+			a.out.json(map[string]any{"version": version, "os": runtime.GOOS, "arch": runtime.GOARCH})
+		} else {
+			a.out.line("mcpform %s %s/%s", version, runtime.GOOS, runtime.GOARCH)
+		}
 	}
+	return command
 }

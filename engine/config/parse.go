@@ -54,6 +54,16 @@ func Parse(options Options) (*Config, diag.List) {
 	return c, c.take()
 }
 
+// PlainNames lists the servers whose name is their block's label.
+func (c *Config) PlainNames() (names []string) {
+	for _, block := range c.blocks {
+		if block.Type == "server" && block.Body.Attributes["for_each"] == nil && block.Body.Attributes["name"] == nil {
+			names = append(names, block.Labels[1])
+		}
+	}
+	return names
+}
+
 func read(options Options) *Config {
 	c := &Config{options: options, files: map[string]*File{}}
 	paths, personal := Paths(options.Dir), filepath.Join(options.Dir, LocalFile)
