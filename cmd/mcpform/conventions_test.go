@@ -16,17 +16,8 @@ import (
 )
 
 // ownCommands returns every command below the root, but for the shells of cobra's completion.
-func ownCommands() (all []*cobra.Command) {
-	var walk func(*cobra.Command)
-	walk = func(c *cobra.Command) {
-		for _, sub := range c.Commands() {
-			if all = append(all, sub); sub.Name() != "completion" {
-				walk(sub)
-			}
-		}
-	}
-	walk((&app{}).root(""))
-	return all
+func ownCommands() []*cobra.Command {
+	return slices.DeleteFunc(family((&app{}).root(""))[1:], func(c *cobra.Command) bool { return c.Parent().Name() == "completion" })
 }
 
 // typed returns a command's words after mcpform.

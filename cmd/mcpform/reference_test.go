@@ -14,8 +14,7 @@ import (
 func TestCommandReference(t *testing.T) {
 	const page, marker = "../../docs/commands.md", "<!-- The rest is generated: UPDATE_DOCS=1 go test ./cmd/mcpform -run CommandReference -->\n"
 	var reference strings.Builder
-	var describe func(*cobra.Command)
-	describe = func(c *cobra.Command) {
+	for _, c := range append([]*cobra.Command{(&app{}).root("")}, ownCommands()...) {
 		text := c.Long
 		if text == "" {
 			text = c.Short + "."
@@ -29,13 +28,7 @@ func TestCommandReference(t *testing.T) {
 			fmt.Fprintf(&reference, "\n%s", flags)
 		}
 		reference.WriteString("```\n")
-		for _, sub := range c.Commands() {
-			if !sub.Hidden && c.Name() != "completion" {
-				describe(sub)
-			}
-		}
 	}
-	describe((&app{}).root(""))
 
 	old, err := os.ReadFile(page)
 	if err != nil {
