@@ -29,9 +29,11 @@ gives its key; repeat a key to fill an array. If the tool reports an error, the 
 	object := command.Flags().String("input", "", "take the arguments from this `JSON` object, or with - from standard input")
 	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
 		if *object == "-" {
-			piped, err := io.ReadAll(os.Stdin)
+			piped, err := io.ReadAll(io.LimitReader(os.Stdin, mcp.MaxFrame+1))
 			if err != nil {
 				return fmt.Errorf("cannot read the input: %w", err)
+			} else if len(piped) > mcp.MaxFrame {
+				return fmt.Errorf("the input is past the limit of one message, %d MiB", mcp.MaxFrame>>20)
 			}
 			*object = string(piped)
 		}

@@ -4,7 +4,6 @@ package disk
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -14,7 +13,7 @@ import (
 	"syscall"
 )
 
-// MaxSize is the size from which a file is refused.
+// MaxSize is the size of the largest file that is read or written.
 const MaxSize = 1_000_000_000
 
 // File is a file as it was when it was read.
@@ -49,8 +48,8 @@ func Read(path string) (*File, error) {
 		return nil, Cause(err)
 	case !info.Mode().IsRegular():
 		return nil, errors.New("it is not a regular file")
-	case info.Size() >= MaxSize:
-		return nil, fmt.Errorf("it has %d MB, and the limit is 1 GB", info.Size()/1e6)
+	case info.Size() > MaxSize:
+		return nil, errors.New("it is larger than the limit of 1 GB")
 	}
 	f.info = info
 	if f.Data, err = os.ReadFile(path); err != nil {

@@ -20,6 +20,13 @@ type Staged struct {
 
 // Stage prepares to replace the file. The mode is for a new file; an existing one keeps its own.
 func (f *File) Stage(pieces [][]byte, mode fs.FileMode) (*Staged, error) {
+	size := 0
+	for _, piece := range pieces {
+		size += len(piece)
+	}
+	if size > MaxSize {
+		return nil, errors.New("it would be larger than the limit of 1 GB")
+	}
 	dir, prefix := filepath.Dir(f.Real), "."+filepath.Base(f.Real)+tempMark
 	s := &Staged{file: f, pieces: pieces}
 	for missing := dir; !f.Exists() && filepath.Dir(missing) != missing; missing = filepath.Dir(missing) {

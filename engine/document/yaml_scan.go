@@ -100,7 +100,7 @@ func (s *yamlScanner) alias(n *yamlNode, y *yaml.Node, depth int) error {
 		return faultAt(n.start, "an alias stands inside the value that it names")
 	}
 	if s.budget -= target.size; s.budget < 0 {
-		return faultAt(n.start, "its aliases expand to too much")
+		return faultAt(n.start, "its aliases expand to too much: the limit is 64 times its size")
 	}
 	if depth+target.height > MaxDepth {
 		return tooDeep(n.start)

@@ -57,10 +57,17 @@ func open(root string, plain bool) Checkout {
 	return c
 }
 
+// text returns a file's content, or "". A checkout's file may be a link to a device, which is not read.
+func text(path string) string {
+	if file, err := disk.Read(path); err == nil {
+		return string(file.Data)
+	}
+	return ""
+}
+
 // follow reads a file that holds a path, and returns that path resolved, or "".
 func follow(file, prefix string) string {
-	data, _ := os.ReadFile(file)
-	path := strings.TrimSpace(strings.TrimPrefix(string(data), prefix))
+	path := strings.TrimSpace(strings.TrimPrefix(text(file), prefix))
 	if path == "" {
 		return ""
 	}
@@ -141,8 +148,7 @@ func (c Checkout) excludes() []gitignore.Pattern {
 }
 
 func readPatterns(file string, domain []string) (patterns []gitignore.Pattern) {
-	data, _ := os.ReadFile(file)
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+	for line := range strings.Lines(strings.TrimPrefix(text(file), "\ufeff")) {
 		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
 			patterns = append(patterns, gitignore.ParsePattern(line, domain))
 		}

@@ -200,14 +200,14 @@ func (c *Catalog) pages(ctx context.Context, first *url.URL, until time.Time) (e
 			return entries, false, err
 		}
 		switch entries, size = append(entries, p.entries...), size+len(data); {
+		case size > maxSize:
+			return entries, false, errTooLarge
 		case p.next == "":
 			return entries, true, nil
 		case seen[p.next]:
 			return entries, false, errors.New("its pages go round in a circle")
 		case len(seen)+1 == maxPages:
 			return entries, false, fmt.Errorf("it has more than the limit of %d pages", maxPages)
-		case size > maxSize:
-			return entries, false, errTooLarge
 		case !until.IsZero() && time.Now().After(until):
 			return entries, false, nil
 		}

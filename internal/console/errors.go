@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -122,6 +124,10 @@ func trust(given bool) func([]engine.Launch) error {
 // libraryError puts huma's refusals in our form. It leaves out the values at fault, which may be secrets.
 func libraryError(status int, message string, errs ...error) huma.StatusError {
 	var diags diag.List
+	if _, figure, _ := strings.Cut(message, "limit="); status == http.StatusRequestEntityTooLarge {
+		refused, _ := strconv.Atoi(strings.TrimSuffix(figure, " bytes"))
+		message = "the request's body is past the limit of " + sizeInWords(refused-1)
+	}
 	for _, err := range errs {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok {
 			diags.Fail(diag.Position{}, strings.TrimPrefix(detail.Location+": "+detail.Message, ": "), "")
@@ -139,6 +145,16 @@ func libraryError(status int, message string, errs ...error) huma.StatusError {
 		return fail(codeInternal, diags)
 	}
 	return fail(codeValidation, diags)
+}
+
+func sizeInWords(bytes int) string {
+	switch {
+	case bytes%1e6 == 0:
+		return fmt.Sprintf("%d MB", bytes/1e6)
+	case bytes >= 1<<20:
+		return fmt.Sprintf("%d MiB", bytes>>20)
+	}
+	return fmt.Sprintf("%d KiB", bytes>>10)
 }
 
 // stamped returns the error as one request gets it, and notes its code for the log.

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"maps"
 	"sync"
 	"time"
@@ -54,7 +55,7 @@ func (l *limits) attempt(client string, a allowance, f func() (charge bool)) *Er
 		l.buckets[key] = rate.NewLimiter(rate.Every(a.every), a.burst)
 	}
 	if l.buckets[key].Tokens() < 1 {
-		return fail(codeRateLimit, diag.New("there have been too many "+a.what, "Wait a few seconds, and try again."))
+		return fail(codeRateLimit, diag.New("there have been too many "+a.what, fmt.Sprintf("The limit is %d at once, and then one in %v. Wait a few seconds, and try again.", a.burst, a.every)))
 	}
 	if f() {
 		l.buckets[key].Allow()

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -128,7 +129,7 @@ func (s *Server) enlist(id string, j *job) error {
 	case s.life.Err() != nil:
 		return fail(codeUnavailable, diag.New("the console is stopping", "Start it again with mcpform ui."))
 	case len(s.jobs.open) >= maxOpen:
-		return fail(codeRateLimit, diag.New("too many jobs are waiting", "Let some end, or cancel them."))
+		return fail(codeRateLimit, diag.New(fmt.Sprintf("%d jobs are open, which is the limit", maxOpen), "Let some end, or cancel them."))
 	case s.jobs.open == nil:
 		s.jobs.open = map[string]*job{}
 	}

@@ -79,10 +79,27 @@ func (d *Docker) log(ctx context.Context, api *client.Client, id string, spec *l
 		_, err := stdcopy.StdCopy(into, into, stream)
 		into.CloseWithError(err)
 	}()
-	for reader := bufio.NewReader(text); ; {
-		line, err := reader.ReadString('\n')
-		if line != "" {
-			f(hide(strings.TrimRight(line, "\r\n")))
+	return eachLine(text, hide, f)
+}
+
+// A line is shown whole up to maxLine. Of a longer one, far less is shown than was masked, since the cut may fall in a secret.
+const (
+	maxLine = 2 << 20
+	cutLine = 8 << 10
+)
+
+func eachLine(text io.Reader, hide func(string) string, f func(line string)) error {
+	for reader := bufio.NewReaderSize(text, maxLine+len("\n")); ; {
+		raw, err := reader.ReadSlice('\n')
+		line := hide(strings.TrimRight(string(raw), "\r\n"))
+		if errors.Is(err, bufio.ErrBufferFull) {
+			line = strings.ToValidUTF8(line[:min(len(line), cutLine)], "") + " [cut]"
+		}
+		for errors.Is(err, bufio.ErrBufferFull) {
+			_, err = reader.ReadSlice('\n')
+		}
+		if len(raw) > 0 {
+			f(line)
 		}
 		if errors.Is(err, io.EOF) {
 			return nil

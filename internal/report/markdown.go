@@ -12,7 +12,7 @@ const markdownSize = 60_000
 // Markdown returns the lines of a summary for a pull request. The user's text is only ever in code, where
 // links, HTML, mentions and GitLab's quick actions mean nothing. There is no table, since a pipe would end a cell.
 func (r *Report) Markdown() []string {
-	lines, size := []string{"### mcpform check", "", r.Tally()}, 0
+	lines, size := []string{"### mcpform check", "", r.Tally()}, 200 // For these lines, and the last.
 	for i, f := range r.Findings {
 		heading := "**" + rules[f.Rule].title + "**"
 		if f.File != "" {

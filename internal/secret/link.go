@@ -23,7 +23,9 @@ func checkLink(link, value string) error {
 	switch {
 	case value != "":
 		return diag.New("a secret has a value or a link, and not both", "Leave one of them out.")
-	case err != nil, source == "store", len(link) > maxLink, !utf8.ValidString(link), strings.ContainsFunc(link, unicode.IsControl):
+	case len(link) > maxLink:
+		return diag.New(fmt.Sprintf("a link may have %d bytes, and this is longer", maxLink), "Give the reference, and not the value.")
+	case err != nil, source == "store", !utf8.ValidString(link), strings.ContainsFunc(link, unicode.IsControl):
 		// It is not repeated, since it may be the value itself.
 		return diag.New("that is not a reference that a secret can be linked to", "Write bw://ITEM/FIELD, op://VAULT/ITEM/FIELD, dotenv:PATH#KEY or file:PATH.")
 	}

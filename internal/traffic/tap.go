@@ -61,7 +61,8 @@ type Observer interface {
 // Holder can stop frames on their way.
 type Holder interface {
 	// Hold reports whether it keeps a frame. It then calls release at most once, with the frame to pass on, with nil to drop it, or with Withdraw().
-	Hold(e Event, release func(frame []byte)) bool
+	// why ends the error of whoever waits for a dropped frame.
+	Hold(e Event, release func(frame []byte, why string)) bool
 	// Closed says, once or more, that a connection has ended.
 	Closed(connection int64)
 }
@@ -156,7 +157,7 @@ func (c *connection) pump() {
 
 // offer passes a frame on, unless the holder keeps it. Others then overtake it.
 func (c *connection) offer(e Event) error {
-	if c.Holder == nil || !c.Holder.Hold(e, func(frame []byte) { c.release(e, frame) }) {
+	if c.Holder == nil || !c.Holder.Hold(e, func(frame []byte, why string) { c.release(e, frame, why) }) {
 		return c.pass(e)
 	}
 	select {
@@ -181,7 +182,7 @@ func (c *connection) pass(e Event) error {
 }
 
 // release ends a hold. A side that is gone by then shows in its own reads.
-func (c *connection) release(e Event, frame []byte) {
+func (c *connection) release(e Event, frame []byte, why string) {
 	if len(frame) > 0 {
 		if !bytes.Equal(frame, e.Frame) {
 			e.Frame, e.Original = frame, e.Frame
@@ -196,9 +197,9 @@ func (c *connection) release(e Event, frame []byte) {
 	// Whoever waits for an answer gets one.
 	for _, m := range mcp.Messages(e.Frame) {
 		if m.IsRequest() {
-			_ = c.pass(c.event(e.Direction.Reverse(), mcp.ErrorFrame(m.ID, mcp.CodeDropped, "the request was dropped at the proxy")))
+			_ = c.pass(c.event(e.Direction.Reverse(), mcp.ErrorFrame(m.ID, mcp.CodeDropped, "the request was dropped at the proxy"+why)))
 		} else if m.IsResponse() {
-			_ = c.pass(c.event(e.Direction, mcp.ErrorFrame(m.ID, mcp.CodeDropped, "the answer was dropped at the proxy")))
+			_ = c.pass(c.event(e.Direction, mcp.ErrorFrame(m.ID, mcp.CodeDropped, "the answer was dropped at the proxy"+why)))
 		}
 	}
 }

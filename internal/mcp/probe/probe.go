@@ -116,11 +116,13 @@ func (c *Client) list(ctx context.Context, capability, method, key string) ([]js
 		all, size = append(all, page...), size+len(result)
 		cursor := mcp.Field(result, "nextCursor")
 		switch {
+		case size > mcp.MaxFrame:
+			return nil, fmt.Errorf("the server's answer to %s is past the limit of %d MiB", method, mcp.MaxFrame>>20)
 		case cursor == nil || string(cursor) == "null":
 			return all, nil
 		case seen[string(cursor)]:
 			return nil, fmt.Errorf("the server's pages of %s go round in a loop", method)
-		case len(seen)+1 == maxPages || size > mcp.MaxFrame:
+		case len(seen)+1 == maxPages:
 			return nil, fmt.Errorf("the server's answer to %s has not ended after %d pages", method, len(seen)+1)
 		}
 		params["cursor"], seen[string(cursor)] = cursor, true

@@ -33,7 +33,8 @@ type queue struct {
 
 type hold struct {
 	item
-	release func(frame []byte)
+	release func(frame []byte, why string)
+	why     string
 }
 
 func (it *hold) isResponse() bool { return len(it.parts) == 1 && it.parts[0].responds }
@@ -45,7 +46,7 @@ type lane struct {
 }
 
 // Hold keeps a frame that matches the rule. Any other waits for those that were forwarded before it came.
-func (h *Hub) Hold(e traffic.Event, release func(frame []byte)) bool {
+func (h *Hub) Hold(e traffic.Event, release func(frame []byte, why string)) bool {
 	h.mu.Lock()
 	var cancelled []*hold
 	if (h.info.Rule != nil || len(h.held) > 0) && len(e.Frame) > 0 {
@@ -75,12 +76,13 @@ func (h *Hub) Hold(e traffic.Event, release func(frame []byte)) bool {
 	return false
 }
 
-func (h *Hub) keep(arrived item, release func([]byte)) (it *hold, fits bool) {
+func (h *Hub) keep(arrived item, release func([]byte, string)) (it *hold, fits bool) {
 	h.numbered++
-	it = &hold{arrived, release}
+	it = &hold{item: arrived, release: release}
 	it.number, it.state = h.numbered, Held
 	if h.kept, h.keptBytes = h.kept+1, h.keptBytes+len(it.Frame); h.kept > maxHeld || h.keptBytes > maxHeldBytes {
 		it.state, h.leaving[&it.Frame[0]] = Dropped, it
+		it.why = fmt.Sprintf(", which holds at most %d messages and %d MiB", maxHeld, maxHeldBytes>>20)
 		return it, false
 	}
 	h.held = append(h.held, it)
@@ -116,7 +118,7 @@ func (h *Hub) left(e traffic.Event) *hold {
 
 // letGo is called without the lock, since the tap tells its observers, and may wait for the receiver.
 func (h *Hub) letGo(it *hold, frame []byte) {
-	it.release(frame)
+	it.release(frame, it.why)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.kept, h.keptBytes = h.kept-1, h.keptBytes-len(it.Frame)
