@@ -66,7 +66,8 @@ func TestHeldMessagesAreForwardedModifiedAndDropped(t *testing.T) {
 	same(t, "the answer", "two "+hiddenValue, c.text(c.receive()))
 
 	c.send(c.callLine("echo", `{"message":"dropped"}`))
-	p.mcpform("traffic", "drop", p.awaitHeld(1)[0]).exits(0)
+	id = p.awaitHeld(1)[0]
+	contains(t, p.mcpform("traffic", "drop", id, "--json").exits(0), `"dropped": [`, `"`+id+`"`)
 	contains(t, c.receive().Error.Message, "dropped at the proxy")
 
 	// A cancelled request gets no answer, which the next receive would refuse.
