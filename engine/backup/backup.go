@@ -2,8 +2,11 @@
 package backup
 
 import (
+	"bytes"
 	"encoding/json"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/document"
@@ -101,4 +104,22 @@ type File struct {
 func (b *Backup) encode() []byte {
 	data, _ := json.Marshal(b) // Nothing in it can fail to encode.
 	return data
+}
+
+// withoutStates returns a manifest with null for each entry's states, and for other objects as deep. Text that is not JSON stays so.
+func withoutStates(data []byte) (short []byte) {
+	const entryDepth = 5 // The manifest, its tables, a table, its entries, an entry.
+	from := int64(0)
+	d := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))
+	for _, err := d.ReadToken(); err == nil; _, err = d.ReadToken() {
+		if d.StackDepth() == entryDepth && d.PeekKind() == '{' {
+			state, err := d.ReadValue()
+			if err != nil {
+				break
+			}
+			to := d.InputOffset()
+			short, from = append(append(short, data[from:to-int64(len(state))]...), "null"...), to
+		}
+	}
+	return append(short, data[from:]...)
 }

@@ -82,7 +82,12 @@ func (s Store) Copy(b *Backup, index int) string {
 var ErrNotFound = errors.New("no such backup")
 
 // Load reads a backup's manifest.
-func (s Store) Load(id string) (*Backup, error) {
+func (s Store) Load(id string) (*Backup, error) { return s.load(id, false) }
+
+// Outline is Load, but only for the names and what describes the backup. It leaves out the states, which are most of the work.
+func (s Store) Outline(id string) (*Backup, error) { return s.load(id, true) }
+
+func (s Store) load(id string, outline bool) (*Backup, error) {
 	path := filepath.Join(string(s), id, manifest)
 	if stamp, _ := splitID(id); stamp == "" {
 		return nil, ErrNotFound
@@ -92,6 +97,9 @@ func (s Store) Load(id string) (*Backup, error) {
 		return nil, ErrNotFound
 	} else if err != nil {
 		return nil, err
+	}
+	if outline {
+		data = withoutStates(data)
 	}
 	b := &Backup{}
 	if err := record.Decode(path, data, formatVersion, b); err != nil {

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -49,9 +50,17 @@ func (w *Workspace) summarize(b *backup.Backup) *Backup {
 // Backups lists this user's backups, the newest first. One that cannot be read gives a warning.
 func (w *Workspace) Backups() ([]*Backup, diag.List) {
 	list, diags := []*Backup{}, diag.List{}
-	for _, id := range w.engine.Backups.IDs() {
-		if b, err := w.engine.Backups.Load(id); err == nil {
-			list = append(list, w.summarize(b))
+	ids := w.engine.Backups.IDs()
+	summaries, errs := make([]*Backup, len(ids)), make([]error, len(ids))
+	_ = sideBySide(context.Background(), len(ids), func(i int) {
+		b, err := w.engine.Backups.Outline(ids[i])
+		if errs[i] = err; err == nil {
+			summaries[i] = w.summarize(b)
+		}
+	})
+	for i, err := range errs {
+		if err == nil {
+			list = append(list, summaries[i])
 		} else if !errors.Is(err, backup.ErrNotFound) {
 			diags.Add(err)
 			diags[len(diags)-1].Severity = diag.Warning
