@@ -69,6 +69,10 @@ func (l *listing) replace(entries []*Entry) {
 	}
 }
 
+func (l *listing) has(wanted row) bool {
+	return slices.ContainsFunc(l.rows, func(r row) bool { return bytes.Equal(r, wanted) })
+}
+
 // merge puts entries in the place of those of the same version, and unless they are superseded, of the same server.
 func (l *listing) merge(entries []*Entry) {
 	byName := map[string][]*Entry{}
@@ -131,13 +135,14 @@ func (c *Catalog) keep() {
 		return
 	}
 	c.copy.Format, c.copy.Count = cacheFormat, len(c.copy.rows)
-	data, _ := json.Marshal(c.copy)
+	head, _ := json.Marshal(c.copy)
+	lines := [][]byte{head}
 	for _, r := range c.copy.rows {
-		data = append(append(data, '\n'), r...)
+		lines = append(lines, r)
 	}
 	err := os.MkdirAll(c.options.Cache, 0o700)
 	if err == nil {
-		err = disk.Write(c.cacheFile(), append(data, '\n'), 0o600)
+		err = disk.Write(c.cacheFile(), bytes.Join(append(lines, nil), []byte("\n")), 0o600)
 	}
 	if err != nil {
 		c.warn("", "cannot keep a copy of %s in %s: %v", c.Name, c.options.Cache, disk.Cause(err))

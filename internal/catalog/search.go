@@ -204,7 +204,7 @@ func (c *Catalog) ask(ctx context.Context, list *url.URL, id, version string) (*
 		supersede(entries)
 	}
 	e := pick(entries, id, version)
-	if e != nil {
+	if e != nil && !c.copy.has(rowOf(e)) {
 		c.copy.merge([]*Entry{e})
 		c.keep()
 	}
