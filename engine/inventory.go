@@ -67,6 +67,9 @@ func (s *Survey) Inventory(clients []string, d *Desired) ([]*Listing, diag.List)
 		}
 		winners := map[string]*Listing{}
 		var gate client.Gate
+		if s.Ungated {
+			gate = client.OpenGate
+		}
 		for _, t := range s.layers(c) {
 			table, err := s.table(t)
 			if diags.Add(err); err != nil {
@@ -81,7 +84,7 @@ func (s *Survey) Inventory(clients []string, d *Desired) ([]*Listing, diag.List)
 			}
 			claims := b.claims(t)
 			for _, node := range table.Members() {
-				if t.Shape().Builtin(node.Value()) && node.At("url") == nil {
+				if t.Shape().Builtin(node.Value()) && node.At("url") == nil || s.Listed != nil && !s.Listed(node.Key) {
 					continue
 				}
 				l := s.listing(t, node, d.entries[t][node.Key], b.standing(t, claims[node.Key], b.journal.Claims(t.Place)[node.Key], node.Value()))

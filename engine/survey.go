@@ -48,6 +48,10 @@ type Survey struct {
 	Locking bool
 	// FilesOnly keeps the live objects out of a plan that is only to be shown.
 	FilesOnly bool
+	// Listed says which names an inventory covers. If it is nil, that is all.
+	Listed func(name string) bool
+	// Ungated keeps an inventory from asking whether clients let their entries load, which can mean reading a large file.
+	Ungated bool
 	// PolicyFiles hold policies that count beside the configuration's own.
 	PolicyFiles []string
 	// Vet is asked before an outside provider is started. By default it holds the program to its pin.
@@ -118,6 +122,11 @@ func (s *Survey) selected(t *client.Target) bool {
 // prefetch starts to read the records, the live objects and the files of some clients, while the configuration is evaluated.
 func (s *Survey) prefetch(clients []string) {
 	go s.looks()
+	s.ReadAhead(clients)
+}
+
+// ReadAhead starts to read the files of some clients, side by side.
+func (s *Survey) ReadAhead(clients []string) {
 	for _, t := range s.targets {
 		if f := s.files[t.File]; s.selected(t) && t.Serves(clients) {
 			go func() { _ = f.load() }()

@@ -24,9 +24,12 @@ type Reader func(path string, syntax document.Syntax) *document.Node
 // Gate judges a valid entry by the client's other settings, and gives the reason if it will not load.
 type Gate func(scope schema.Scope, name string, entry document.Object) (State, string)
 
+// OpenGate is the gate that lets every entry load.
+func OpenGate(schema.Scope, string, document.Object) (State, string) { return Enabled, "" }
+
 // Gate returns the client's verdict on entries here.
 func (c *Client) Gate(m Machine, read Reader) Gate {
-	own := Gate(func(schema.Scope, string, document.Object) (State, string) { return Enabled, "" })
+	own := Gate(OpenGate)
 	if c.gate != nil {
 		own = c.gate(m, read)
 	}

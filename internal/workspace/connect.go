@@ -138,25 +138,33 @@ func (w *Workspace) Endpoints(r Request, names []string, trust func(unseen []eng
 
 // entries returns the entries that are not hidden, of all servers or the named ones.
 func (w *Workspace) entries(r Request, names []string) (*engine.Survey, *Inventory, error) {
+	var known []string
+	r.listed = func(name string) bool {
+		known = append(known, name)
+		return len(names) == 0 || slices.Contains(names, name)
+	}
 	survey, inventory, err := w.entriesAlone(r)
 	if err != nil {
 		return nil, nil, err
 	}
-	var known []string
-	inventory.Servers = slices.DeleteFunc(inventory.Servers, func(l *engine.Listing) bool {
-		known = append(known, l.Name)
-		return l.State == engine.Hidden || len(names) > 0 && !slices.Contains(names, l.Name)
-	})
+	inventory.Servers = slices.DeleteFunc(inventory.Servers, func(l *engine.Listing) bool { return l.State == engine.Hidden })
 	for _, name := range names {
 		if !slices.Contains(known, name) {
 			return nil, nil, diag.New(fmt.Sprintf("no client has a server %q here", name),
-				diag.Suggest(name, slices.Compact(known))+" One that is only declared needs mcpform apply first.")
+				diag.Suggest(name, sortedSet(known))+" One that is only declared needs mcpform apply first.")
 		}
 	}
 	return survey, inventory, nil
 }
 
 func (w *Workspace) endpoints(listings []*engine.Listing) []*Endpoint {
+	endpoints := w.unlinked(listings)
+	w.linkServices(endpoints)
+	return endpoints
+}
+
+// unlinked returns endpoints that do not know their services yet. Finding those reads the ledger, so it is done for all at once.
+func (w *Workspace) unlinked(listings []*engine.Listing) []*Endpoint {
 	var endpoints []*Endpoint
 	same := map[string]*Endpoint{}
 	for _, l := range listings {
@@ -180,7 +188,6 @@ func (w *Workspace) endpoints(listings []*engine.Listing) []*Endpoint {
 		return slices.Index(schema.Scopes, e.Scope) + map[bool]int{false: len(schema.Scopes)}[e.loads()]
 	}
 	slices.SortStableFunc(endpoints, func(a, b *Endpoint) int { return cmp.Or(strings.Compare(a.Name, b.Name), rank(a)-rank(b)) })
-	w.linkServices(endpoints)
 	return endpoints
 }
 

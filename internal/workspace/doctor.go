@@ -57,11 +57,17 @@ func (d *doctor) findError(kind, server string, err error) {
 // Doctor says what this machine lacks for its servers to work, and how many it looked at. It starts none, and opens no vault.
 func (w *Workspace) Doctor(r Request) (findings []Finding, servers int, err error) {
 	d := &doctor{w, []Finding{}, map[*client.Client][]string{}}
-	if _, err := w.survey(r.Selection); err != nil {
+	survey, err := w.survey(r.Selection)
+	if err != nil {
 		return nil, 0, err
 	}
 	if w.found {
-		p, err := w.Plan(r)
+		var p *engine.Plan
+		loaded, desired, err := w.load(r, false)
+		if err == nil {
+			survey = loaded // It has read the files.
+			p, err = survey.Plan(desired)
+		}
 		if d.findError("configuration", "", err); err == nil && !p.Empty() {
 			d.find("configuration", "", fmt.Sprintf("the clients' files or Docker differ from the configuration in %d places", len(p.Changes)), "Run "+w.Command("apply")+".")
 		}
@@ -69,10 +75,8 @@ func (w *Workspace) Doctor(r Request) (findings []Finding, servers int, err erro
 			d.findError("configuration", "", p.Violations.Err())
 		}
 	}
-	survey, inventory, err := w.entriesAlone(r)
-	if d.findError("configuration", "", err); inventory == nil {
-		return d.findings, 0, nil
-	}
+	inventory, err := w.entriesOf(survey)
+	d.findError("configuration", "", err)
 	for _, problem := range inventory.Diagnostics {
 		if problem.Severity == diag.Warning {
 			d.find("entry", "", problem.Summary, problem.Detail)

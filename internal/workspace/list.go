@@ -94,13 +94,20 @@ func (w *Workspace) entriesAlone(r Request) (*engine.Survey, *Inventory, error) 
 	if err != nil {
 		return nil, nil, err
 	}
+	survey.Listed, survey.Ungated = r.listed, r.ungated
+	inventory, err := w.entriesOf(survey)
+	return survey, inventory, err
+}
+
+func (w *Workspace) entriesOf(survey *engine.Survey) (*Inventory, error) {
+	survey.ReadAhead(survey.InUse())
 	desired := &engine.Desired{Settings: config.DefaultSettings()}
 	if w.found {
 		c, _ := config.Parse(w.engine.ConfigOptions())
 		desired.Settings = c.Settings
 	}
 	inventory := &Inventory{}
-	return survey, inventory, inventory.fill(survey, desired)
+	return inventory, inventory.fill(survey, desired)
 }
 
 func (inventory *Inventory) fill(survey *engine.Survey, desired *engine.Desired) error {

@@ -66,7 +66,7 @@ type Observed struct{ endpoint *Endpoint }
 
 // Observe finds a server as it is applied, or else as it is declared.
 func (w *Workspace) Observe(r Request, scope schema.Scope, name string) (*Observed, error) {
-	r.Scopes = []schema.Scope{scope}
+	r.Scopes, r.ungated = []schema.Scope{scope}, true
 	if applied, _ := w.Endpoints(r, []string{name}, nil); len(applied) > 0 {
 		return &Observed{applied[max(0, slices.IndexFunc(applied, func(e *Endpoint) bool { return e.launched }))]}, nil
 	}

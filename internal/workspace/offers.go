@@ -52,11 +52,12 @@ func (w *Workspace) declared(survey *engine.Survey, d *engine.Desired, servers [
 	endpoints := make([]*Endpoint, len(servers))
 	for i, server := range servers {
 		// One client's entry is enough, but it has to be one that mcpform can start.
-		if all := w.endpoints(survey.Declared(d, server)); len(all) > 0 {
+		if all := w.unlinked(survey.Declared(d, server)); len(all) > 0 {
 			endpoints[i] = all[max(0, slices.IndexFunc(all, func(e *Endpoint) bool { return e.beyond == "" }))]
 			listings = append(listings, endpoints[i].listings[0])
 		}
 	}
+	w.linkServices(endpoints)
 	unseen, err := survey.Unaccepted(listings)
 	if err == nil && len(unseen) > 0 {
 		err = trust(unseen)

@@ -22,6 +22,9 @@ type Request struct {
 
 	// offered is config.Inputs.Offered.
 	offered func(name string, declared bool)
+	// listed and ungated are the survey's, where entries alone are looked at.
+	listed  func(name string) bool
+	ungated bool
 }
 
 func (w *Workspace) survey(selection engine.Selection) (*engine.Survey, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/mcpform/mcpform/engine/diag"
@@ -76,16 +77,18 @@ func (w *Workspace) uses() uses {
 			found[key] = users{append(found[key].servers, server), append(found[key].clients, clients...)}
 		}
 	}
+	var endpoints []*Endpoint
+	var reading sync.WaitGroup
+	reading.Go(func() { endpoints, _ = w.Endpoints(Request{}, nil, nil) })
 	if _, desired, _ := w.load(Request{}, true); desired != nil {
 		for _, server := range desired.Servers {
 			note(server.Name, cmp.Or(server.Launch.Contained(), server.Launch), nil, w.engine.Global)
 		}
 	}
-	if endpoints, err := w.Endpoints(Request{}, nil, nil); err == nil {
-		for _, e := range endpoints {
-			if e.spec != nil {
-				note(e.Name, e.spec.Launch, e.Clients, e.spec.Scope != schema.Project && e.spec.Config == "")
-			}
+	reading.Wait()
+	for _, e := range endpoints {
+		if e.spec != nil {
+			note(e.Name, e.spec.Launch, e.Clients, e.spec.Scope != schema.Project && e.spec.Config == "")
 		}
 	}
 	return found

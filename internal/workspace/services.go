@@ -140,7 +140,7 @@ func (w *Workspace) linkServices(endpoints []*Endpoint) {
 	for _, e := range endpoints {
 		for _, s := range services {
 			switch {
-			case e.spec == nil || s.Spec.Name != e.Name || s.Spec.Scope != e.Scope:
+			case e == nil || e.spec == nil || s.Spec.Name != e.Name || s.Spec.Scope != e.Scope:
 			case s.Spec.Launch.Profile != nil:
 				e.Gateway = w.serviceOf(s.Spec.Launch.Profile)
 			case s.Spec.Launch.Container.ServiceURL() == e.spec.Launch.Url.Fill(""):
