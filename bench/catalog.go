@@ -26,20 +26,34 @@ const catalogRow = `{"server":{"name":"com.example.team%[1]d/server-%[1]d","desc
 // jqSearch minds case, unlike mcpform, since folding it would take jq most of its time.
 const jqSearch = `.servers[].server | select(.name + " " + .description | contains("Postgres")) | .name`
 
-// searchCatalog times a whole command that lists the entries with a word. mcpform has fetched them from a registry that is gone by then.
-func searchCatalog(ctx context.Context, s *stage) error {
-	rows := make([]string, catalogEntries)
+func catalogRows(count int) []string {
+	rows := make([]string, count)
 	for i := range rows {
 		rows[i] = fmt.Sprintf(catalogRow, i, map[bool]string{true: "Postgres", false: "tickets"}[i%matchEvery == 0])
 	}
+	return rows
+}
+
+// serveCatalog starts a registry on loopback. Whichever entry it is asked for, it gives the first.
+func serveCatalog(rows []string) *httptest.Server {
+	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "/versions/") {
+			_, _ = fmt.Fprint(w, rows[0])
+			return
+		}
+		from, _ := strconv.Atoi(r.FormValue("cursor"))
+		next := strings.TrimPrefix(strconv.Itoa((from+catalogPage)%len(rows)), "0")
+		_, _ = fmt.Fprintf(w, `{"servers":[%s],"metadata":{"nextCursor":%q}}`, strings.Join(rows[from:from+catalogPage], ","), next)
+	}))
+}
+
+// searchCatalog times a whole command that lists the entries with a word. mcpform has fetched them from a registry that is gone by then.
+func searchCatalog(ctx context.Context, s *stage) error {
+	rows := catalogRows(catalogEntries)
 	err := s.box.write("project/catalog.json", []byte(`{"servers":[`+strings.Join(rows, ",")+"]}"))
 	search := calls{{"-r", jqSearch, "catalog.json"}}
 	if s.name == mcpform && err == nil {
-		registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			from, _ := strconv.Atoi(r.FormValue("cursor"))
-			next := strings.TrimPrefix(strconv.Itoa((from+catalogPage)%catalogEntries), "0")
-			_, _ = fmt.Fprintf(w, `{"servers":[%s],"metadata":{"nextCursor":%q}}`, strings.Join(rows[from:from+catalogPage], ","), next)
-		}))
+		registry := serveCatalog(rows)
 		defer registry.Close()
 		search = call("search postgres --catalog " + registry.URL)
 		_, err = s.box.run(ctx, s.path, call("search --refresh --catalog "+registry.URL), 0)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -14,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -80,35 +83,66 @@ func firstPage(ctx context.Context, s *stage) error {
 	return err
 }
 
-// consoleLoad takes in turn the 95th percentiles of the list of servers and of the health check, with many users at once.
-func consoleLoad(ctx context.Context, s *stage) error {
+// A console is a running mcpform ui.
+type console struct {
+	pid, port string
+	client    *http.Client
+}
+
+// openConsole starts a console that lasts as long as the stage, and waits until it answers.
+func (s *stage) openConsole(ctx context.Context) (*console, error) {
 	port, err := freePort()
-	if err = errors.Join(err, s.declare(ctx, s.config(workload{servers: consoleServers})["project/mcpform.hcl"])); err != nil {
-		return err
+	if err != nil {
+		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, s.path, "ui", "--no-open", "--listen", port)
 	cmd.Dir, cmd.Env = s.box.path("project"), append(s.box.env(), "MCPFORM_TOKEN="+token)
 	if err := cmd.Start(); err != nil {
-		return err
+		return nil, err
 	}
 	s.stops = append(s.stops, func() { _ = cmd.Process.Kill(); _ = cmd.Wait() })
-	client := &http.Client{Timeout: jobTimeout, Transport: &http.Transport{MaxIdleConnsPerHost: consoleUsers}}
-	get := func(path string) ([]byte, error) {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://127.0.0.1:"+port+path, nil)
-		if err != nil {
-			return nil, err
+	c := &console{strconv.Itoa(cmd.Process.Pid), port, &http.Client{Timeout: jobTimeout, Transport: &http.Transport{MaxIdleConnsPerHost: consoleUsers}}}
+	for start := time.Now(); ; time.Sleep(time.Millisecond) {
+		if _, err := c.ask(ctx, http.MethodGet, "/api/health", ""); err == nil || time.Since(start) > jobTimeout/4 {
+			return c, err
 		}
-		request.Header.Set("Authorization", "Bearer "+token)
-		response, err := client.Do(request)
-		if err != nil {
-			return nil, err
-		}
-		defer response.Body.Close()
-		if response.StatusCode != http.StatusOK {
-			return nil, fmt.Errorf("%s answers %s", path, response.Status)
-		}
-		return io.ReadAll(response.Body)
 	}
+}
+
+// ask returns the body of an answer, or of a stream the first event. Any status but one of success is an error.
+func (c *console) ask(ctx context.Context, method, path, body string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://127.0.0.1:"+c.port+path, strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := c.client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.Header.Get("Content-Type") == "text/event-stream" {
+		for lines := bufio.NewReader(response.Body); ; {
+			if line, err := lines.ReadBytes('\n'); err != nil || bytes.HasPrefix(line, []byte("data:")) {
+				return line, err
+			}
+		}
+	}
+	answer, err := io.ReadAll(response.Body)
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return nil, fmt.Errorf("%s answers %s: %.1000s", path, response.Status, answer)
+	}
+	return answer, err
+}
+
+// consoleLoad takes in turn the 95th percentiles of the list of servers and of the health check, with many users at once.
+func consoleLoad(ctx context.Context, s *stage) error {
+	if err := s.declare(ctx, s.config(workload{servers: consoleServers})["project/mcpform.hcl"]); err != nil {
+		return err
+	}
+	c, err := s.openConsole(ctx)
+	get := func(path string) ([]byte, error) { return c.ask(ctx, http.MethodGet, path, "") }
 	s.round = func() error {
 		time.Sleep(time.Second) // The users stay within the rate limit.
 		health, _, err := percentile95(func(int) ([]byte, error) { return get("/api/health") })
@@ -128,11 +162,7 @@ func consoleLoad(ctx context.Context, s *stage) error {
 		}
 		return err
 	}
-	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		if _, err := get("/api/health"); err == nil || time.Since(start) > jobTimeout/4 {
-			return err
-		}
-	}
+	return err
 }
 
 // percentile95 has all users ask at once, each again as soon as it has its answer. It also returns the answers.

@@ -13,10 +13,13 @@
 // Its Docker cases, -case '^docker', run only if DOCKER_HOST names an engine on this
 // machine. They need docker and docker-compose on PATH, and remove what they make.
 //
+// -sweep times every command and API route instead, at the usual size and at ten times that, as sweep.txt
+// lists them. It needs git and sh, and no peers. -case picks the paragraphs that have a matching line.
+//
 // Run it from the repository's root, with Node.js 22.19 or later on PATH:
 //
 //	npm install --ignore-scripts --prefix bench
-//	go run ./bench [-runs N] [-case REGEXP] [-tool REGEXP] [-peers DIR] [-mcpform PATH]
+//	go run ./bench [-sweep] [-runs N] [-case REGEXP] [-tool REGEXP] [-peers DIR] [-mcpform PATH]
 //
 // It exits with 1 if a tool fails or leaves a wrong result. A missed target is
 // reported but is no error, since timings depend on the machine.
@@ -44,6 +47,7 @@ type options struct {
 	tools   regexp.Regexp
 	peers   string
 	mcpform string
+	sweep   bool
 }
 
 func main() {
@@ -64,6 +68,7 @@ func parseFlags() *options {
 	flag.TextVar(&opts.tools, "tool", all, "run only the tools whose name matches `REGEXP`")
 	flag.StringVar(&opts.peers, "peers", "bench", "look for peers in `DIR`/node_modules/.bin, then on PATH")
 	flag.StringVar(&opts.mcpform, "mcpform", "", "time the binary at `PATH` instead of building ./cmd/mcpform")
+	flag.BoolVar(&opts.sweep, "sweep", false, "time every command and API route, at the usual size and at ten times that")
 	flag.Parse()
 	return &opts
 }
@@ -75,13 +80,6 @@ func run(opts *options) (err error) {
 	if opts.runs < 1 {
 		return errors.New("-runs must be at least 1")
 	}
-	selected := slices.DeleteFunc(slices.Clone(cases), func(c *benchCase) bool {
-		return !opts.cases.MatchString(c.name)
-	})
-	if selected = withoutExposed(withoutDocker(selected)); len(selected) == 0 {
-		return fmt.Errorf("no case matches %q", &opts.cases)
-	}
-
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	scratch, err := os.MkdirTemp("", "bench")
@@ -90,6 +88,15 @@ func run(opts *options) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 
+	if opts.sweep {
+		return sweep(ctx, opts, scratch)
+	}
+	selected := slices.DeleteFunc(slices.Clone(cases), func(c *benchCase) bool {
+		return !opts.cases.MatchString(c.name)
+	})
+	if selected = withoutExposed(withoutDocker(selected)); len(selected) == 0 {
+		return fmt.Errorf("no case matches %q", &opts.cases)
+	}
 	programs, missing, err := locate(ctx, opts, selected, scratch)
 	if err != nil {
 		return err

@@ -23,6 +23,7 @@ var emptyRepository = files{
 type sandbox struct {
 	root string
 	keep map[string]bool // the files and folders that survive a clean
+	vars []string        // more variables, as NAME=VALUE
 }
 
 // newSandbox makes a sandbox under parent, with a tool's configuration for a workload.
@@ -111,12 +112,17 @@ func (s *sandbox) env() []string {
 			env = append(env, name+"="+value)
 		}
 	}
-	return env
+	return append(env, s.vars...)
 }
 
 // run times calls of a program in the project folder. Any exit code but wantExit is an error.
 func (s *sandbox) run(ctx context.Context, path string, args calls, wantExit int) (sample, error) {
-	got, err := measure(ctx, &job{Path: path, Calls: args, Dir: s.path("project"), Env: s.env(), Log: s.path("output")})
+	return s.feed(ctx, path, args, "", wantExit)
+}
+
+// feed is run with a standard input.
+func (s *sandbox) feed(ctx context.Context, path string, args calls, input string, wantExit int) (sample, error) {
+	got, err := measure(ctx, &job{Path: path, Calls: args, Input: input, Dir: s.path("project"), Env: s.env(), Log: s.path("output")})
 	if err == nil && got.Exit != wantExit {
 		const shown = 1000
 		output := s.output()

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/mcpform/mcpform/internal/fixture"
@@ -126,10 +124,8 @@ func startPlain(ctx context.Context, s *stage) error {
 
 func startWithSecret(ctx context.Context, s *stage) error {
 	const value = "a value for the benchmark"
-	cmd := exec.CommandContext(ctx, s.path, "secret", "set", "token")
-	cmd.Dir, cmd.Env, cmd.Stdin = s.box.path("project"), s.box.env(), strings.NewReader(value)
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("secret set: %w\n%s", err, output)
+	if _, err := s.box.feed(ctx, s.path, call("secret set token"), value, 0); err != nil {
+		return fmt.Errorf("secret set: %w", err)
 	}
 	return s.timeStarts(ctx, `env = { TOKEN = secret("token") }`, func(c *child) error {
 		return c.expect("env", object{"name": "TOKEN"}, value)

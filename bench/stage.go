@@ -36,9 +36,7 @@ func runServerCase(ctx context.Context, c *benchCase, programs []*program, runs 
 	var stages []*stage
 	defer func() {
 		for _, s := range stages {
-			for _, stop := range slices.Backward(s.stops) {
-				stop()
-			}
+			s.stopAfter(0)
 		}
 	}()
 	for _, p := range programs {
@@ -74,6 +72,14 @@ func runServerCase(ctx context.Context, c *benchCase, programs []*program, runs 
 		row[s.name] = s.result()
 	}
 	return row, ctx.Err()
+}
+
+// stopAfter ends all that the stage has started, but for the first few.
+func (s *stage) stopAfter(kept int) {
+	for _, stop := range slices.Backward(s.stops[kept:]) {
+		stop()
+	}
+	s.stops = s.stops[:kept]
 }
 
 func (s *stage) result() result {

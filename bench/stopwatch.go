@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 )
 
@@ -30,12 +31,14 @@ type job struct {
 	Calls calls
 	Dir   string
 	Env   []string
+	Input string // the standard input of each call
 	Log   string // the file that takes the tool's output
 }
 
 // A sample is what the stopwatch writes on standard output.
 type sample struct {
 	Elapsed time.Duration // summed over the calls
+	CPU     time.Duration // the same, with the children that were waited for
 	Peak    int64         // resident bytes of the largest process; 0 if unknown
 	Exit    int           // the first exit code that is not 0
 }
@@ -92,6 +95,9 @@ func serveJob() (err error) {
 	for _, args := range j.Calls {
 		cmd := exec.CommandContext(ctx, j.Path, args...)
 		cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = j.Dir, j.Env, output, output
+		if j.Input != "" {
+			cmd.Stdin = strings.NewReader(j.Input)
+		}
 		start := time.Now()
 		err := cmd.Run()
 		s.Elapsed += time.Since(start)
@@ -101,6 +107,7 @@ func serveJob() (err error) {
 		if cmd.ProcessState == nil {
 			return err
 		}
+		s.CPU += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 		s.Peak = max(s.Peak, peakMemory(cmd.ProcessState))
 		if s.Exit = cmd.ProcessState.ExitCode(); s.Exit != 0 {
 			break
