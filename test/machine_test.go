@@ -14,6 +14,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/mcpform/mcpform/internal/fixture"
 )
 
 // patience ends a test that hangs. It says nothing about speed.
@@ -72,6 +74,7 @@ func newMachine(t tester) *machine {
 		"PATH": os.Getenv("PATH"), "SYSTEMROOT": os.Getenv("SYSTEMROOT"), "HOME": home, "USERPROFILE": home,
 		"XDG_STATE_HOME": filepath.Join(home, "state"), "MCPFORM_KEYRING": "off", "TMPDIR": temp, "TEMP": temp, "TMP": temp,
 		"MCPFORM_PROVIDER_TIMEOUT": patience.String(), "MCPFORM_CATALOG": filepath.Join(home, "catalog.yaml"), "GIT_CONFIG_NOSYSTEM": "1",
+		"GOCOVERDIR":      fixture.CoverDir(),
 		"GIT_AUTHOR_NAME": "Dev", "GIT_AUTHOR_EMAIL": "dev@example.com", "GIT_COMMITTER_NAME": "Dev", "GIT_COMMITTER_EMAIL": "dev@example.com",
 	}}
 }

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -43,7 +44,7 @@ var binary = sync.OnceValues(func() (path string, err error) {
 	if path = filepath.Join(buildDir, "mcpform"); runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	build := exec.Command("go", "build", "-o", path, "../cmd/mcpform")
+	build := exec.Command("go", slices.Concat([]string{"build", "-o", path}, fixture.CoverFlags(), []string{"../cmd/mcpform"})...)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building mcpform: %w\n%s", err, out)

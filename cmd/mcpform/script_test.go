@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/mcpform/mcpform/internal/fixture"
 )
 
 // TestScript runs the end-to-end scripts in testdata/script; `-run TestScript/NAME` picks one.
@@ -82,6 +84,7 @@ func setupScript(env *testscript.Env) error {
 	}
 	env.Setenv("HOME", home)
 	env.Setenv("MCPFORM_KEYRING", "off")
+	env.Setenv("GOCOVERDIR", fixture.CoverDir())
 	env.Setenv("MCPFORM_CATALOG", filepath.Join(work, "catalog.yaml"))
 	env.Setenv("USERPROFILE", home)
 	env.Setenv("DOCKER_HOST", "unix:///nonexistent/docker.sock")
