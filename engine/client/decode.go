@@ -2,6 +2,7 @@ package client
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcpform/mcpform/engine/document"
@@ -32,6 +33,9 @@ func (s *Shape) Decode(entry document.Object, paths bool) Server {
 	l := &schema.Launch{}
 	if l.Transport, _ = s.Transport(entry); l.Transport != stdio {
 		l.Url, l.Headers = text("url", entry.Get(s.URL)), texts("headers", s.Headers)
+		if s.guessesSSE(entry) {
+			l.Transport = sse
+		}
 	} else {
 		words := s.words(entry)
 		l.Command, l.Env = text("command", words[0]), texts("env", s.Env)
@@ -52,6 +56,15 @@ func (s *Shape) Decode(entry document.Object, paths bool) Server {
 		server.Tools = stringsIn(own.Get(s.Tools))
 	}
 	return server
+}
+
+// guessesSSE reports whether a remote entry is for SSE, by its type or the usual end of its URL, though its client
+// would try both transports. mcpform's bridge speaks only the one that it is told.
+func (s *Shape) guessesSSE(entry document.Object) bool {
+	word, speaks := s.Types[sse]
+	url, _ := entry.Get(s.URL).(string)
+	path, _, _ := strings.Cut(url, "?")
+	return speaks && s.word(word) == s.word(s.Types[http]) && (entry.Get("type") == "sse" || strings.HasSuffix(strings.TrimSuffix(path, "/"), "/sse"))
 }
 
 // words returns an entry's program and its arguments.
@@ -92,11 +105,15 @@ func (s *Shape) Residue(server Server, entry document.Object) (document.Object, 
 	for _, gap := range written.Gaps {
 		fields = append(fields, gap.field)
 	}
+	// Normal forms can agree in their type, or both lack it, though the transports differ.
+	if s.Decode(entry, false).Launch.Transport != server.Launch.Transport && !document.Equal(written.Value.Get("type"), plain.Get("type")) {
+		fields = append(fields, "type")
+	}
 	slices.Sort(fields)
 	fields = slices.Compact(fields)
 	for _, field := range fields {
 		value := plain.Get(field)
-		if field == "type" && want.Has(field) {
+		if field == "type" && value == nil {
 			value = want.Get(field)
 		}
 		server.Passthrough = append(server.Passthrough, document.Member{Key: field, Value: document.Map(value, func(_ document.Path, leaf any) any {

@@ -76,6 +76,12 @@ func (s *Shape) Fold(server Server) Server {
 			rest = append(rest, m)
 		}
 	}
+	if word, typed := server.Passthrough.Get("type").(*schema.Text); typed && l.Transport != stdio {
+		remote := document.Object{{Key: "type", Value: word.Fill("")}, {Key: s.URL, Value: l.Url.Fill("")}}
+		if transport, known := s.Transport(remote); known && transport != stdio {
+			l.Transport = s.Decode(remote, false).Launch.Transport
+		}
+	}
 	if s.fromNames != nil {
 		if l.Env == nil {
 			l.Env = map[string]*schema.Text{}

@@ -57,6 +57,7 @@ func (im *Importer) Drafts(sources []*Source) (drafts []*config.Draft, covered [
 			groups[key] = append(groups[key], source)
 		}
 	}
+	var drifted []string
 	for _, key := range slices.Sorted(maps.Keys(groups)) {
 		draft, members := im.draft(groups[key])
 		for _, source := range groups[key] {
@@ -67,6 +68,13 @@ func (im *Importer) Drafts(sources []*Source) (drafts []*config.Draft, covered [
 		if members != nil {
 			drafts, covered = append(drafts, draft), append(covered, members...)
 		}
+		if clients := drift(draft, members); clients != nil {
+			drifted = append(drifted, fmt.Sprintf("%q (%s)", draft.Name, strings.Join(clients, ", ")))
+		}
+	}
+	if drifted != nil {
+		im.Diagnostics.Warn(diag.Position{}, "some clients have another copy of a server than the rest: "+strings.Join(drifted, ", "),
+			"Each keeps its own, by a client block. To have one copy everywhere, delete that block and apply.")
 	}
 	return drafts, covered
 }
@@ -146,7 +154,7 @@ func (im *Importer) draft(group []*Source) (best *config.Draft, bestMembers []*S
 		size := 0
 		for _, source := range group {
 			name := source.reading.Client.Name
-			if residue, ok := source.reading.Shape.Residue(base, source.goal); ok && !slices.Contains(d.Clients, name) {
+			if residue, ok := source.reading.Shape.Residue(base, source.goal); ok && source.bridgesWith(base, residue) && !slices.Contains(d.Clients, name) {
 				if d.Clients, members, size = append(d.Clients, name), append(members, source), size+len(residue); len(residue) > 0 {
 					d.Passthrough[name] = residue
 				}
@@ -161,6 +169,27 @@ func (im *Importer) draft(group []*Source) (best *config.Draft, bestMembers []*S
 		trim(best, bestMembers)
 	}
 	return best, bestMembers
+}
+
+// bridgesWith reports whether the launcher, if the entry needs it, would keep the entry's transport under a block and a client block.
+// Some clients have no field that tells HTTP from SSE. For the same URL, a block that says SSE knows better.
+func (s *Source) bridgesWith(block client.Server, residue document.Object) bool {
+	shape := s.reading.Shape
+	block.Passthrough = residue
+	bridged := shape.Fold(block).Launch.Transport
+	_, speaksSSE := shape.Types[schema.Transport_SSE]
+	return !s.Scrubbed || bridged == s.server.Launch.Transport || speaksSSE && bridged == schema.Transport_SSE && !residue.Has(shape.URL)
+}
+
+// drift names the clients whose entries of a draft start or reach something else than its block does.
+func drift(d *config.Draft, members []*Source) (clients []string) {
+	for _, source := range members {
+		name, shape := source.reading.Client.Name, source.reading.Shape
+		if len(members) > 1 && slices.ContainsFunc([]string{shape.Command, shape.Args, shape.Env, shape.URL, shape.Headers}, d.Passthrough[name].Has) {
+			clients = append(clients, name)
+		}
+	}
+	return clients
 }
 
 // addReaders adds the listed clients that read a member's file too, and drops the list if it is the default one.
@@ -181,8 +210,7 @@ func (im *Importer) addReaders(d *config.Draft, members []*Source) {
 			}
 		}
 	}
-	usual := slices.DeleteFunc(slices.Clone(im.Listed), func(name string) bool { return im.Clients.Find(name).Files[d.Scope] == nil })
-	if slices.Equal(slices.Sorted(slices.Values(usual)), slices.Sorted(slices.Values(d.Clients))) {
+	if slices.Equal(slices.Sorted(slices.Values(im.Listed)), slices.Sorted(slices.Values(d.Clients))) {
 		d.Clients = nil
 	}
 }
