@@ -83,10 +83,15 @@ func New(options Options) *Engine {
 		if e.Global {
 			return "global"
 		}
-		folder, _ := disk.Within(e.Checkout.Root, e.Dir)
-		return cmp.Or(e.Checkout.Origin(), e.Checkout.Main) + "//" + folder
+		return e.ownerIn(cmp.Or(e.Checkout.Origin(), e.Checkout.Main))
 	})
 	return e
+}
+
+// ownerIn names the configuration within a repository, which is given by its origin or its main checkout.
+func (e *Engine) ownerIn(repository string) string {
+	folder, _ := disk.Within(e.Checkout.Root, e.Dir)
+	return repository + "//" + folder
 }
 
 // Lock keeps every other mcpform of this user from writing until unlock is called.

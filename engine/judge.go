@@ -53,7 +53,7 @@ func (c *comparison) judge(name string, w *wanted, node *document.Node, claims, 
 		return e
 	}
 	_, absent := c.absent[name]
-	e.change = &plan.Change{Action: e.action, Cause: cause, Server: name, Scope: t.Scope, Clients: c.clients(w), Target: c.display, Reason: c.why(e.action, cause, e.facts, absent)}
+	e.change = &plan.Change{Action: e.action, Cause: cause, Server: name, Scope: t.Scope, Clients: c.clients(w), Target: c.display, Reason: c.why(name, e.action, cause, e.facts, absent)}
 	if c.lens.Describe(e.change, e.before, e.after); w != nil {
 		e.change.Launcher, e.change.Risks = w.launcher, c.survey.risks(w.server.Launch)
 	}

@@ -42,7 +42,7 @@ func (b *book) tickets(t *client.Target, entry any, digest string) (tickets []ti
 	if digest == "" {
 		// The digest in mcpform.lock has no key, and one of an entry that is not committed must.
 		normal := t.Normal(entry, nil)
-		if digest = record.Digest(normal); !b.approvals.Has(b.owner(), digest) {
+		if digest = record.Digest(normal); !b.has(ticket{b.owner(), digest}) {
 			digest = b.key.Digest(normal)
 		}
 	}
@@ -50,7 +50,12 @@ func (b *book) tickets(t *client.Target, entry any, digest string) (tickets []ti
 }
 
 func (b *book) accepted(tickets []ticket) bool {
-	return !slices.ContainsFunc(tickets, func(t ticket) bool { return !b.approvals.Has(t.owner, t.digest) })
+	return !slices.ContainsFunc(tickets, func(t ticket) bool { return !b.has(t) })
+}
+
+// has reports whether a ticket has been accepted, also if that was in this checkout before it had an origin.
+func (b *book) has(t ticket) bool {
+	return b.approvals.Has(t.owner, t.digest) || t.owner != "" && !b.Global && b.approvals.Has(b.ownerIn(b.Checkout.Main), t.digest)
 }
 
 // ask notes a launch to show, unless it has been accepted.
@@ -68,7 +73,7 @@ func (p *Plan) show(t *client.Target, name string, entry any, side plan.Side, se
 	shown := &plan.Change{Action: plan.Create, Cause: plan.Config, Clients: []string{t.Client}, Server: name, Scope: t.Scope, Target: p.survey.DisplayPlace(t.Place)}
 	plan.Lens{Masker: p.survey.Masker, Target: t}.Describe(shown, plan.Side{}, side)
 	if spec, _ := t.Launcher(entry); spec != nil {
-		shown.Risks = p.survey.risks(spec.Launch)
+		shown.Risks, p.wanted = p.survey.risks(spec.Launch), append(p.wanted, storedSecrets(spec)...)
 	}
 	p.Unseen = append(p.Unseen, Launch{Change: shown, Secrets: secrets})
 }

@@ -195,3 +195,14 @@ func (d *Desired) Names() []string {
 	}
 	return names
 }
+
+// loadUncommitted loads the team's servers that a survey of what is committed leaves out, as far as a fresh clone can.
+func (s *Survey) loadUncommitted(d *Desired) (*Survey, *Desired, error) {
+	wide, inputs := *s, d.inputs
+	wide.Scopes, wide.PolicyFiles, wide.beyond, inputs.Lenient = []schema.Scope{schema.Local, schema.User}, nil, true, true
+	if !d.CommitFiles {
+		wide.Scopes = schema.Scopes
+	}
+	rest, err := wide.Load(inputs)
+	return &wide, rest, err
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/document"
+	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/schema"
 )
 
@@ -19,19 +20,21 @@ type Outcome struct {
 	Missing []string `json:"missing_commands,omitempty"`
 	// Restart lists the clients whose entries changed.
 	Restart []string `json:"restart,omitempty"`
-	// Secrets lists those that the entries written need from the store.
+	// Secrets lists those that the entries written or accepted need from the store.
 	Secrets []string `json:"-"`
 	// Unset lists those of them that the store lacks.
 	Unset []string `json:"unset_secrets,omitempty"`
 	// Left says what could not be cleared away. It is in the next plan.
 	Left []string `json:"left,omitempty"`
+	// HCLDiffers says that the HCL differs from what a restore has put back, so that the next apply would undo it.
+	HCLDiffers bool `json:"hcl_differs,omitempty"`
 	// Approve lists, by client, the servers that it will ask about first.
 	Approve map[string][]string `json:"approve,omitempty"`
 }
 
 // Outcome describes the state after the plan has been applied.
 func (p *Plan) Outcome(backup string) *Outcome {
-	s, out := p.survey, &Outcome{Backup: backup, Left: p.left, Approve: map[string][]string{}}
+	s, out := p.survey, &Outcome{Backup: backup, Secrets: slices.Clone(p.wanted), Left: p.left, Approve: map[string][]string{}}
 	gates, checked := map[string]client.Gate{}, map[string]bool{"": true}
 	installed := func(program, shown string) {
 		if checked[program] {
@@ -52,13 +55,7 @@ func (p *Plan) Outcome(backup string) *Outcome {
 		installed(st.target.Program(entry), st.target.Program(st.change.After))
 		spec, _ := st.target.Launcher(entry)
 		if spec != nil {
-			for _, text := range spec.Launch.Texts() {
-				for _, segment := range text.GetSegments() {
-					if segment.Kind == schema.Kind_SECRET && segment.Fallback == nil && !strings.Contains(segment.Value, ":") {
-						out.Secrets = append(out.Secrets, segment.Value)
-					}
-				}
-			}
+			out.Secrets = append(out.Secrets, storedSecrets(spec)...)
 		}
 		if spec != nil && spec.Launch.Cwd == nil && !spec.Launch.Command.Sensitive() {
 			if program, plain := spec.Launch.Command.Plain(); plain {
@@ -81,4 +78,16 @@ func (p *Plan) Outcome(backup string) *Outcome {
 		}
 	}
 	return out
+}
+
+// storedSecrets lists the secrets that a launch cannot start without, of those in the store.
+func storedSecrets(spec *launcher.Spec) (names []string) {
+	for _, text := range spec.Launch.Texts() {
+		for _, segment := range text.GetSegments() {
+			if segment.Kind == schema.Kind_SECRET && segment.Fallback == nil && !strings.Contains(segment.Value, ":") {
+				names = append(names, segment.Value)
+			}
+		}
+	}
+	return names
 }

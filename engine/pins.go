@@ -151,6 +151,27 @@ func (s *Survey) applyPins(d *Desired, pins *Pins, scopes []schema.Scope) {
 	}
 }
 
+// uncommittedMisfits finds for a check the pins that are committed though their servers' entries are not, and that no longer fit.
+func (s *Survey) uncommittedMisfits(d *Desired) []Misfit {
+	if !s.Committed {
+		return nil
+	}
+	pins, err := s.Pins()
+	if err != nil || !slices.ContainsFunc(pins.Shared.ServerKeys(), func(key string) bool { return !d.CommitFiles || !strings.HasPrefix(key, "project:") }) {
+		return nil
+	}
+	// What waits for a variable cannot be told from what has changed, and a mistake is for plan to report.
+	_, rest, err := s.loadUncommitted(d)
+	if err != nil {
+		return nil
+	}
+	nameless := slices.ContainsFunc(slices.Concat(rest.Servers, rest.Disabled), func(server *config.Server) bool { return server.Name == "" || server.Scope == "" })
+	return slices.DeleteFunc(rest.Misfits, func(m Misfit) bool {
+		return slices.Contains(d.Misfits, m) || nameless && m.At.File == record.LockName ||
+			slices.ContainsFunc(rest.Servers, func(server *config.Server) bool { return !server.Judgeable() && server.At("") == m.At })
+	})
+}
+
 // Leftover is a pin whose server is no longer declared.
 type Leftover struct {
 	Pins      *record.Pins
@@ -177,7 +198,7 @@ func (p *Pins) Leftovers(d *Desired, scopes []schema.Scope) (leftovers []Leftove
 		return all
 	})
 	for _, pins := range slices.Compact([]*record.Pins{p.Personal, p.Shared}) {
-		for _, section := range []record.Section{record.Packages, record.Tools, record.Snapshots} {
+		for _, section := range record.ServerSections() {
 			for _, key := range pins.Keys(section) {
 				if scope, name, _ := strings.Cut(key, ":"); slices.Contains(scopes, schema.Scope(scope)) && !declared()[place{pins, key}] {
 					leftovers = append(leftovers, Leftover{pins, section, key, name, map[bool]string{true: ledgerName, false: record.LockName}[pins == p.Personal]})

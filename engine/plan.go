@@ -41,6 +41,8 @@ type Plan struct {
 	// shown is accepted by an apply, and offered only with AcceptUnseen.
 	shown, offered []ticket
 	errands        []*errand
+	// wanted lists the secrets that the unseen launches need from the store.
+	wanted []string
 	// forgotten holds the places of the notes whose objects are no longer to be managed.
 	forgotten []int
 	// left says what an apply could not clear away.
@@ -88,7 +90,7 @@ func (s *Survey) plan(reason string, d *Desired) (*Plan, error) {
 		_, err = s.Pins()
 	}
 	p.Diagnostics.Add(err)
-	p.Misfits = d.Misfits
+	p.Misfits = slices.Concat(d.Misfits, s.uncommittedMisfits(d))
 	for _, misfit := range p.Misfits {
 		p.Diagnostics.Warn(misfit.At, misfit.Summary, "Run mcpform lock"+misfit.Flags+".")
 	}

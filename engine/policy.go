@@ -88,13 +88,8 @@ func (a *audit) declared(d *Desired) {
 
 // uncommitted judges the team's servers whose entries are not committed, as far as a fresh clone can. It returns warnings of the rest.
 func (a *audit) uncommitted(d *Desired) (warnings diag.List) {
-	wide, inputs := *a.Survey, d.inputs
-	wide.Scopes, wide.PolicyFiles, wide.beyond, inputs.Lenient = []schema.Scope{schema.Local, schema.User}, nil, true, true
-	if !d.CommitFiles {
-		wide.Scopes = schema.Scopes
-	}
-	rest, err := wide.Load(inputs)
-	other := &audit{Survey: &wide}
+	wide, rest, err := a.loadUncommitted(d)
+	other := &audit{Survey: wide}
 	for _, p := range a.policies {
 		// A mistake keeps the pins out. It may be this machine's, and so is for plan to report.
 		lighter := *p

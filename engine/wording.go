@@ -15,7 +15,7 @@ import (
 )
 
 // why gives the reason for a change, where the action does not say it all.
-func (c *comparison) why(action plan.Action, cause plan.Cause, f plan.Facts, absent bool) string {
+func (c *comparison) why(name string, action plan.Action, cause plan.Cause, f plan.Facts, absent bool) string {
 	switch drift := cause == plan.Drift; {
 	case action == plan.Create && drift:
 		return "removed by hand since the last apply"
@@ -41,6 +41,8 @@ func (c *comparison) why(action plan.Action, cause plan.Cause, f plan.Facts, abs
 		return "not declared, and the scope is exclusive"
 	case !f.AsWritten:
 		return "no longer declared; was edited by hand"
+	case slices.ContainsFunc(c.desired.Disabled, func(s *config.Server) bool { return s.Name == name && s.Scope == c.target.Scope }):
+		return "switched off"
 	}
 	return "no longer declared"
 }

@@ -62,12 +62,25 @@ func (a *app) confirmBefore(done, question string) error {
 	if !interactive() {
 		return diag.New("this needs approval, and there is no terminal to ask on", "Nothing has been "+done+". Pass --auto-approve (-y) to go ahead without asking.")
 	}
+	// The command may be catching Ctrl-C already, and then nothing else would end the wait.
+	ctx, stop := untilInterrupted()
+	defer stop()
 	a.prompt("\n%s [y/N] ", question)
-	answer, _ := readLine(os.Stdin)
-	if answer = strings.ToLower(answer); answer != "y" && answer != "yes" {
-		return errors.New("cancelled; nothing has been " + done)
+	typed := make(chan string, 1)
+	go func() {
+		answer, _ := readLine(os.Stdin)
+		typed <- strings.ToLower(answer)
+	}()
+	select {
+	case <-ctx.Done():
+		a.note("")
+		return errInterrupted
+	case answer := <-typed:
+		if answer != "y" && answer != "yes" {
+			return errors.New("cancelled; nothing has been " + done)
+		}
+		return nil
 	}
-	return nil
 }
 
 // prompt prints text on standard error, after the results so far.

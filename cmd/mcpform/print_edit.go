@@ -76,10 +76,10 @@ func (a *app) offer(flags *planFlags) func(*workspace.Edited, error) error {
 		w, chosen := e.Changed[0], approval()
 		if ask := chosen.Ask; ask != nil {
 			chosen.Ask = func(p *plan.Plan) error {
-				if ask(p) != nil {
-					return errNotNow
+				if err := ask(p); err == nil || errors.Is(err, errInterrupted) {
+					return err
 				}
-				return nil
+				return errNotNow
 			}
 		}
 		if !a.json {

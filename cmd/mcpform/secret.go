@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -33,9 +35,12 @@ func (a *app) secretSetCommand() *cobra.Command {
 		if err := w.CheckSecretName(args[0]); err != nil {
 			return err
 		}
+		w, err := a.secretOwner(w, args[0])
+		if err != nil {
+			return err
+		}
 		var value string
 		if !command.Flags().Changed("link") {
-			var err error
 			if value, err = a.readSecret(args[0]); err != nil {
 				return err
 			}
@@ -56,6 +61,23 @@ func (a *app) secretSetCommand() *cobra.Command {
 		return nil
 	})
 	return command
+}
+
+// secretOwner returns where to set a secret. Whoever names a global one from a project often means to replace that.
+func (a *app) secretOwner(w *workspace.Workspace, name string) (*workspace.Workspace, error) {
+	servers := w.GlobalUsers(name)
+	if len(servers) == 0 {
+		return w, nil
+	}
+	if !interactive() {
+		a.note("%s the global secret %s stays as it is for %s. To replace that one, pass --global.", yellow.of("Warning:"), name, some(servers))
+		return w, nil
+	}
+	err := a.confirm(fmt.Sprintf("%s is a global secret, for %s. Replace that one? If not, this repository gets its own.", name, some(servers)))
+	if errors.Is(err, errInterrupted) {
+		return nil, err
+	}
+	return w.OrGlobal(err == nil), nil
 }
 
 func (a *app) secretListCommand() *cobra.Command {

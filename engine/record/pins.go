@@ -46,6 +46,17 @@ func (p *Pins) Keys(section Section) []string {
 	return slices.Sorted(maps.Keys(p.sections[section]))
 }
 
+// ServerSections lists the sections whose keys are servers.
+func ServerSections() []Section { return []Section{Packages, Tools, Snapshots} }
+
+// ServerKeys lists the keys of those sections.
+func (p *Pins) ServerKeys() (keys []string) {
+	for _, section := range ServerSections() {
+		keys = append(keys, p.Keys(section)...)
+	}
+	return keys
+}
+
 // Set replaces a pin, or with nil removes it.
 func (p *Pins) Set(section Section, key string, value any) {
 	if document.Equal(p.Get(section, key), value) {

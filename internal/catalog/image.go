@@ -67,7 +67,7 @@ func (f *filler) container(image string, flags []*schema.Text, env map[string]*s
 		setting.Value = concat(setting.Value)
 	}
 	if _, exact := named.(imageref.Digested); !exact {
-		f.note("The catalog gives no digest, so the image's tag can move. Pin it with mcpform lock.")
+		f.note(TagCanMove)
 	}
 	l.Args = args
 	return l
@@ -107,3 +107,6 @@ func (f *filler) service(c *schema.Container, kind string, transport document.Ob
 		c.Add("service.transport", schema.Literal(kind))
 	}
 }
+
+// TagCanMove is the remark on an image that has no digest.
+const TagCanMove = "The catalog gives no digest, so the image's tag can move. Pin it with mcpform lock."

@@ -50,9 +50,11 @@ func (e entry) item() Item {
 
 // contents is the store as it was read.
 type contents struct {
-	file    *disk.File
-	origin  origin
-	entries []entry
+	// followed says that followOrigins has changed what was read.
+	followed bool
+	file     *disk.File
+	origin   origin
+	entries  []entry
 	// logins are apart in memory, so that no way to a secret leads to one.
 	logins []entry
 }
@@ -87,6 +89,7 @@ func (s *Store) load() (*contents, error) {
 	}
 	c.logins = slices.DeleteFunc(slices.Clone(c.entries), func(e entry) bool { return !e.isLogin() })
 	c.entries = slices.DeleteFunc(c.entries, entry.isLogin)
+	c.followOrigins()
 	return c, nil
 }
 

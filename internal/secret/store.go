@@ -62,6 +62,9 @@ func (s *Store) Get(repository, name string) (value string, item Item, err error
 	if err != nil {
 		return "", Item{}, err
 	}
+	if c.followed { // Once it is saved, the checkout may move. If that fails, the next use tries again.
+		_ = s.update(func(*contents) error { return nil })
+	}
 	for _, owner := range []string{repository, ""} {
 		if i := c.index(owner, name); i >= 0 {
 			return string(c.entries[i].Value), c.entries[i].item(), nil

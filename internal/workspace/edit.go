@@ -56,6 +56,8 @@ type edit struct {
 	stored map[string]secret.Held
 	// claim plans the change of the records that goes with it, if any.
 	claim func() (*engine.Plan, error)
+	// removed, if there is one, tells the names of the servers whose block goes.
+	removed func(name string) bool
 	// vet, if there is one, has the last word on a configuration that is valid.
 	vet func(*engine.Survey, *engine.Desired) error
 	// typed says that the drafts come from the user's words, and not from the clients' files.
@@ -143,8 +145,11 @@ func (w *Workspace) saveLocked(e *edit) (*Edited, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer unlock()
-	return save(e)
+	out, err := save(e)
+	if unlock(); err == nil {
+		e.pinAdded(out)
+	}
+	return out, err
 }
 
 // save writes edits, if every one of them leaves a valid configuration. The caller holds the lock.
@@ -192,7 +197,11 @@ func (e *edit) write() (names []string, err error) {
 		}
 	}
 	saved, err := e.editor.Save()
-	if names = append(saved, names...); err != nil || e.claim == nil {
+	if names = append(saved, names...); err != nil {
+		return names, err
+	}
+	unpinned, err := e.unpinRemoved()
+	if names = append(names, unpinned...); err != nil || e.claim == nil {
 		return names, err
 	}
 	pinned, err := e.pinProfiles()

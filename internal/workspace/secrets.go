@@ -143,6 +143,17 @@ func (w *Workspace) CheckSecretName(name string) error {
 	return w.requireHome()
 }
 
+// GlobalUsers returns the servers that get the global secret of a name whatever this repository stores under it.
+// It returns none if the repository has its own already.
+func (w *Workspace) GlobalUsers(name string) []string {
+	if w.engine.Global {
+		return nil
+	} else if _, item, err := w.store().Get(w.repository(), name); err != nil || item.Repository != "" {
+		return nil
+	}
+	return sortedSet(w.uses()[use{name, true}].servers)
+}
+
 // SetSecret stores a secret: for this repository, or in the global workspace for every one.
 // With a link in place of a value, the name stands for that reference, which is resolved whenever a server starts, and not now.
 func (w *Workspace) SetSecret(name, kind, value, link string) (*Secret, error) {

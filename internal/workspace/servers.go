@@ -127,6 +127,7 @@ func (w *Workspace) Remove(name string, scopes []schema.Scope) (*Edited, error) 
 	if err != nil {
 		return nil, err
 	}
+	e.removed, _, _ = e.serversOf(block) // Pins under names that cannot be known now are left for lock.
 	e.editor.Remove(block)
 	return w.saveLocked(e)
 }
@@ -166,6 +167,7 @@ func (w *Workspace) Forget(name string, scopes []schema.Scope) (*Edited, error) 
 		e, err = w.edit()
 	case err == nil:
 		chosen, scopes, err = e.serversOf(block)
+		e.removed = chosen
 		e.editor.Remove(block)
 	}
 	if err != nil {
