@@ -98,7 +98,9 @@ func (p *printer) change(c *plan.Change, names int, mark tinted) {
 	}
 }
 
+// unmanaged lists the entries that no configuration manages.
 func (p *printer) unmanaged(entries []plan.Foreign) {
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e plan.Foreign) bool { return e.Owner != "" })
 	for len(entries) > 0 {
 		first := entries[0]
 		var names []string
@@ -157,10 +159,12 @@ func (a *app) result(verb string, r *workspace.Result, err error) error {
 	case a.json:
 		p.json(r)
 		return nil
-	case r.Empty():
-		return nil
+	case !r.Empty():
+		p.line("\n%s %s.", green.of(verb+":"), tally(r.Changes, "added", "changed", "removed", "adopted", "forgotten"))
 	}
-	p.line("\n%s %s.", green.of(verb+":"), tally(r.Changes, "added", "changed", "removed", "adopted", "forgotten"))
+	if r.HCLDiffers {
+		p.line("%s To keep it, take back the change in the HCL and its pins too.", yellow.of("The next apply would undo this."))
+	}
 	if p.left(r.Left); r.Backup != "" {
 		p.line("Backup %s; to go back, run mcpform restore %s", bold.of(r.Backup), r.Backup)
 	}

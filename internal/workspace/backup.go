@@ -147,7 +147,26 @@ func (w *Workspace) Restore(id string, r engine.Restoration, skip []string, appr
 	if err != nil {
 		return nil, err
 	}
-	return w.carryOut(makePlan, approval)
+	result, err := w.carryOut(makePlan, approval)
+	if err == nil && !result.Empty() {
+		result.HCLDiffers = w.wouldChange(result.Changes)
+	}
+	return result, err
+}
+
+// wouldChange reports whether an apply would write any of some entries again.
+func (w *Workspace) wouldChange(entries []*plan.Change) bool {
+	var r Request
+	for _, c := range entries {
+		if !slices.Contains(r.Scopes, c.Scope) {
+			r.Scopes = append(r.Scopes, c.Scope)
+		}
+	}
+	p, err := w.Plan(r)
+	return err == nil && slices.ContainsFunc(p.Changes, func(next *plan.Change) bool {
+		return next.Action != plan.Adopt && next.Action != plan.Forget &&
+			slices.ContainsFunc(entries, func(c *plan.Change) bool { return c.Server == next.Server && c.Scope == next.Scope })
+	})
 }
 
 // restoring finds a backup, and returns how to plan its restore.

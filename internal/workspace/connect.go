@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/engine/live"
@@ -222,4 +224,20 @@ func (w *Workspace) Allow(r Request, names []string, approval Approval) (*Result
 		}
 		return survey.Allow(inventory.Servers)
 	}, approval)
+}
+
+// lostLauncher says so if an entry starts mcpform from a place that it has left. This very program would start the server all the same.
+func (e *Endpoint) lostLauncher() error {
+	for _, l := range e.listings {
+		if program := l.Source.Program(l.Value); e.launched && filepath.IsAbs(program) && !disk.Exists(program) {
+			apply := e.workspace.Command("apply")
+			if owner := l.Owner; owner == e.workspace.engine.Display(e.workspace.own) {
+				apply = e.workspace.OrGlobal(true).Command("apply")
+			} else if owner != "" {
+				apply += " in " + owner
+			}
+			return diag.New("its entry starts mcpform from "+program+", where it no longer is", "Run "+apply+", which writes its new place.")
+		}
+	}
+	return nil
 }

@@ -69,7 +69,7 @@ func (w *Workspace) Doctor(r Request) (findings []Finding, servers int, err erro
 			p, err = survey.Plan(desired)
 		}
 		if d.findError("configuration", "", err); err == nil && !p.Empty() {
-			d.find("configuration", "", fmt.Sprintf("the clients' files or Docker differ from the configuration in %d places", len(p.Changes)), "Run "+w.Command("apply")+".")
+			d.find("configuration", "", fmt.Sprintf("the clients' files or Docker differ from the configuration in %d %s", len(p.Changes), map[bool]string{true: "place", false: "places"}[len(p.Changes) == 1]), "Run "+w.Command("apply")+".")
 		}
 		if err == nil {
 			d.findError("configuration", "", p.Violations.Err())
@@ -85,8 +85,9 @@ func (w *Workspace) Doctor(r Request) (findings []Finding, servers int, err erro
 	for _, l := range inventory.Servers {
 		for _, path := range (plan.Lens{Masker: w.engine.Masker, Target: l.Source}).Credentials(l.Source.Normal(l.Value, nil)) {
 			remedy := fmt.Sprintf("Run mcpform import %s, which moves it to the secret store, and apply.", l.Name)
-			if l.Managed {
-				remedy = `Store it with mcpform secret set NAME, declare it as secret("NAME"), and apply.`
+			if l.Managed || l.Owner != "" {
+				remedy = "Apply the configuration in " + cmp.Or(l.Owner, w.engine.Display(w.engine.Dir)) +
+					`. If that has it in clear too, first store it with mcpform secret set NAME, and declare it as secret("NAME").`
 			}
 			d.find("credential", l.Name, fmt.Sprintf("%s lies in clear in %s", path, l.Target), remedy)
 		}
@@ -116,6 +117,8 @@ func (d *doctor) examine(e *Endpoint) {
 	l, err := e.launch()
 	l.Log = logfile.Discard()
 	d.findError("entry", e.Name, cmp.Or(err, l.CheckPaths(context.Background())))
+	lost := e.lostLauncher()
+	d.findError("command", e.Name, lost)
 	own, plain := e.spec.Launch.Command.Plain()
 	path, dir, known := l.Search(context.Background())
 	for _, listing := range e.listings {
@@ -125,7 +128,7 @@ func (d *doctor) examine(e *Endpoint) {
 				d.waiting[c] = append(d.waiting[c], e.Name)
 			}
 			// Under the launcher, both it and the server's own program have to be found.
-			if program := listing.Source.Program(listing.Value); program != "" && e.launched {
+			if program := listing.Source.Program(listing.Value); program != "" && e.launched && lost == nil {
 				d.examineProgram(e, c, program, nil, l.Dir)
 			}
 			if known && plain && own != "" && e.beyond == "" {

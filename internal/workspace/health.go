@@ -130,6 +130,11 @@ func (w *Workspace) examine(ctx context.Context, e *Endpoint, timeout time.Durat
 		}
 		return h
 	}
+	if err := e.lostLauncher(); err != nil {
+		failed := explainFailure(err, w.engine.Masker.Message)
+		h.State, h.Reason, h.Advice = failed.state, failed.reason, failed.advice
+		return h
+	}
 	failed := w.visit(ctx, e, timeout, func(ctx context.Context, s *visitor) error {
 		h.StartupMS, h.Protocol, h.ServerName, h.ServerVersion = s.Startup.Milliseconds(), s.mask(s.Protocol), s.mask(s.Name), s.mask(s.Version)
 		tools, err := s.Tools(ctx)
@@ -212,9 +217,19 @@ func (w *Workspace) visit(ctx context.Context, e *Endpoint, timeout time.Duratio
 	}
 	failed := explainFailure(err, log.Mask)
 	if _, ours := errors.AsType[mistake](err); !ours && !errors.Is(ctx.Err(), context.Canceled) {
-		failed.log = log.Recent(logLines)
+		failed.log = withoutFrames(log.Recent(20 * logLines))
 	}
 	return failed
+}
+
+// withoutFrames returns the end of a log without the frames of stack traces, which in Node, Java and .NET push the cause out of it.
+func withoutFrames(lines []string) []string {
+	lines = slices.DeleteFunc(lines, func(line string) bool {
+		line = strings.TrimPrefix(line, "| ")
+		indented := strings.TrimLeft(line, " \t")
+		return indented != line && strings.HasPrefix(indented, "at ")
+	})
+	return lines[max(0, len(lines)-logLines):]
 }
 
 // mistake is an error in what the user asked of a server, on which its log has nothing to say.
