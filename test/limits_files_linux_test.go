@@ -14,7 +14,7 @@ import (
 const oneServer = "server \"stdio\" \"a\" {\n  command = \"a\"\n}\n"
 
 var configurationLimits = []limit{
-	{what: "HCL in one configuration", heavy: true, memory: 2000, cpu: 120, try: func(e *edge, n int) {
+	{what: "HCL in one configuration", heavy: true, memory: 1000, cpu: 60, try: func(e *edge, n int) {
 		servers := numbered("server \"stdio\" \"s#\" {\n  command = \"npx\"\n  args    = [\"-y\", \"package-#\", \""+strings.Repeat("word ", 60)+"\"]\n}\n", 40_000)
 		e.write("more.mcpform.hcl", servers)
 		e.both(n, func(n int) { e.write("mcpform.hcl", padded("# …\n", n-len(servers))) }, "validate")
@@ -33,12 +33,12 @@ var configurationLimits = []limit{
 			e.both(n, func(n int) { e.configure("locals {\n  a = %s\n}\n", nested(pair[0], "true", pair[1], n-1)) }, "validate")
 		}
 	}},
-	{what: "servers, after `for_each`", heavy: true, memory: 2000, cpu: 120, try: func(e *edge, n int) {
+	{what: "servers, after `for_each`", heavy: true, memory: 800, cpu: 40, try: func(e *edge, n int) {
 		e.both(n, func(n int) {
 			e.configure("server \"stdio\" \"a\" {\n  for_each = [%s]\n  command  = \"a\"\n}\n", numbered(`"s#",`, n))
 		}, "apply", "-y")
 	}},
-	{what: "steps in a run, and parts of one value", heavy: true, memory: 600, cpu: 60, try: func(e *edge, n int) {
+	{what: "steps in a run, and parts of one value", heavy: true, cpu: 40, try: func(e *edge, n int) {
 		// What a loop costs besides its rounds is not stated, so this comes within 1%.
 		loops := "locals {\n  r = range(1000)\n  a = [for i in [%s] : [for j in local.r : j if false]]\n}\n"
 		e.configure(loops, numbered("#,", n/1000*99/100))
@@ -79,7 +79,7 @@ var configurationLimits = []limit{
 			}
 		})
 	}},
-	{what: "size of a fetched module", heavy: true, memory: 250, try: func(e *edge, n int) {
+	{what: "size of a fetched module", heavy: true, memory: 400, try: func(e *edge, n int) {
 		e.fetches(n, func(origin *project, n int) { write(e.t, origin.path("text"), padded("…", n-len(oneServer))) })
 	}},
 	{what: "words of a shell script that a policy judges", try: func(e *edge, n int) {
@@ -111,7 +111,7 @@ func (e *edge) fetches(n int, fill func(origin *project, n int)) {
 }
 
 var fileLimits = []limit{
-	{what: "a client's file", heavy: true, memory: 3500, cpu: 120, try: func(e *edge, n int) {
+	{what: "a client's file", heavy: true, memory: 1500, cpu: 60, try: func(e *edge, n int) {
 		e.configure("server \"stdio\" \"a\" {\n  command = \"a\"\n  scope   = \"user\"\n}\n")
 		projects := numbered(`"/p#": {"history": "`+strings.Repeat("x", 100_000)+`"},`, n/100_100)
 		fill := func(n int) {
@@ -219,7 +219,7 @@ func (e *edge) declaresFixture(more string) {
 const catalogEntry = `{"name":"com.example/%s","description":"%s","version":"1.0.0","packages":[{"registryType":"npm","identifier":"a","version":"1.0.0",%s"transport":{"type":"stdio"}}]}`
 
 var catalogLimits = []limit{
-	{what: "a catalog", heavy: true, memory: 1500, cpu: 60, try: func(e *edge, n int) {
+	{what: "a catalog", heavy: true, memory: 3000, cpu: 60, try: func(e *edge, n int) {
 		entry := fmt.Sprintf(catalogEntry, "s#", strings.Repeat("word ", 150), "") + ","
 		entries := numbered(entry, n/2/(len(entry)+5))
 		page := func(size int, next string) string {

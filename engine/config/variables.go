@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -166,7 +167,7 @@ func (e *evaluator) assignFile(path string) {
 		e.fail(hcl.Range{}, fmt.Sprintf("cannot read %s: %v", e.options.Display(path), err), "")
 		return
 	}
-	if strings.HasSuffix(path, ".json") {
+	if strings.EqualFold(filepath.Ext(path), ".json") {
 		e.assignJSON(file)
 		return
 	}

@@ -14,6 +14,9 @@ func parseJSON(data []byte, start int, syntax Syntax, want selection) (*Node, ed
 	plain := data
 	if syntax != JSON {
 		plain = withoutComments(data, syntax == JSONC)
+		if at := swallowed(data, plain); at >= 0 {
+			return nil, nil, faultAt(at, "a comment ends in a bare carriage return (CR); save it with LF or CRLF line ends")
+		}
 	}
 	if len(bytes.TrimLeft(plain[start:], " \t\r\n")) == 0 {
 		root := &Node{object: true, start: len(data), end: len(data)}
@@ -42,6 +45,22 @@ func withoutComments(data []byte, commas bool) []byte {
 		}
 	}
 	return plain
+}
+
+// swallowed returns the offset of a comment that a client would end at a bare CR, and the library has not; or -1.
+func swallowed(data, plain []byte) int {
+	start := 0
+	for line := range bytes.Lines(data) {
+		if cr := bytes.LastIndexByte(bytes.TrimRight(line, " \t\r\n"), '\r'); cr >= 0 {
+			for at := start; at < start+cr && at < len(plain); at++ {
+				if plain[at] == ' ' && bytes.HasPrefix(data[at:], []byte("//")) {
+					return at
+				}
+			}
+		}
+		start += len(line)
+	}
+	return -1
 }
 
 // scanner checks a JSON text in one pass, and makes nodes only of what is wanted.

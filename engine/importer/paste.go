@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -91,9 +92,13 @@ func lenient(value any, shape *client.Shape) any {
 			entry = entry.Without(alias).With("url", url)
 		}
 	}
+	kind, _ := entry.Get("type").(string)
+	if kind = strings.ToLower(strings.TrimSpace(kind)); kind != "" {
+		entry = entry.With("type", kind)
+	}
 	if _, known := shape.Transport(entry); !known && entry.Has(shape.Command) {
 		entry = entry.Without("type")
-	} else if !known && entry.Has(shape.URL) && entry.Get("type") != "ws" {
+	} else if !known && entry.Has(shape.URL) && regexp.MustCompile(`^$|http|stream|remote|url`).MatchString(kind) {
 		entry = entry.With("type", shape.Types[schema.Transport_HTTP])
 	}
 	// Other clients' defaults mean nothing here.

@@ -39,7 +39,7 @@ func Offered(instructions string, tools []json.RawMessage, only []string, m *Mac
 		size += len(raw)
 	}
 	if size > MaxBytes {
-		return nil, fmt.Errorf("its tools and instructions have %d bytes, and a pin holds at most %d", size, MaxBytes)
+		return nil, fmt.Errorf("its tools and instructions have %d bytes, and a pin holds at most %d MB", size, MaxBytes/1_000_000)
 	}
 	for _, raw := range tools {
 		name, definition, err := m.read(raw)
