@@ -40,6 +40,16 @@ type Listing struct {
 	side   plan.Side
 }
 
+// Sensitive returns the strings of the entry that come from sensitive variables.
+func (l *Listing) Sensitive() (values []string) {
+	document.Walk(l.side.Entry, func(path document.Path, leaf any) {
+		if text, ok := l.Source.Text(path, leaf); ok && slices.Contains(l.side.Sensitive, path.String()) {
+			values = append(values, text.Value)
+		}
+	})
+	return values
+}
+
 // Shadow is an entry that another hides.
 type Shadow struct {
 	Scope  schema.Scope `json:"scope"`

@@ -141,6 +141,10 @@ func (r *redactor) take(node hclsyntax.Node, in setting) bool {
 			r.hide(e.SrcRange)
 		}
 	case *hclsyntax.ScopeTraversalExpr:
+		// A long word that stands alone is a value without its quotation marks.
+		if word := r.source(e.SrcRange); len(e.Traversal) == 1 && len(word) >= 8 && (in.secret || len(r.Places(mask.Text{Name: in.name, Value: word})) > 0) {
+			r.hide(e.SrcRange)
+		}
 		if value := r.defined[definition(e)]; value != nil && (in.secret || mask.SecretName(in.name)) {
 			if use := (usage{narrow(value, e.Traversal[2:]), in}); !r.followed[use] {
 				r.followed[use] = true

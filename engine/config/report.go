@@ -22,7 +22,10 @@ const MaxDiagnostics = 1000
 func (c *Config) fail(at hcl.Range, summary, detail string) {
 	if len(c.diags) < MaxDiagnostics {
 		detail = strings.TrimSpace(detail + c.calledAt(at))
-		hide := func(text string) string { return c.options.Masker.Message(spell(text)) }
+		// What the excerpt hides, a message may quote.
+		before, line, _ := c.lineAt(at)
+		secrets := c.options.Masker.InLine(before, line)
+		hide := func(text string) string { return c.options.Masker.Message(mask.Without(spell(text), secrets)) }
 		d := diag.Diagnostic{Severity: diag.Error, Summary: hide(summary), Detail: hide(detail), Position: c.position(at)}
 		if !slices.Contains(c.diags, d) {
 			c.diags = append(c.diags, d)
@@ -74,20 +77,29 @@ func (c *Config) position(r hcl.Range) diag.Position {
 		return p
 	}
 	const reach = 120
-	text, at := file.Text, r.Start.Byte
-	start := max(0, at-4096)
-	start += bytes.LastIndexByte(text[start:at], '\n') + 1
-	line, _, _ := bytes.Cut(text[start:min(len(text), at+4096)], []byte("\n"))
-	before := bytes.TrimRight(text[max(0, start-200):start], "\n")
-	before = before[bytes.LastIndexByte(before, '\n')+1:]
-	excerpt, marks := c.options.Masker.Line(string(before), string(line), [2]int{at - start, min(len(line), max(at, r.End.Byte)-start)})
+	at := r.Start.Byte
+	before, line, start := c.lineAt(r)
+	excerpt, marks := c.options.Masker.Line(before, line, [2]int{at - start, min(len(line), max(at, r.End.Byte)-start)})
 	if i := slices.IndexFunc(file.veiled, func(v [2]int) bool { return v[0] <= start+len(line) && start < v[1] }); i >= 0 {
 		shown := min(len(line), max(0, file.veiled[i][0]-start))
-		excerpt, marks = string(line[:shown])+mask.Hidden, [2]int{min(at-start, shown), shown + len(mask.Hidden)}
+		excerpt, marks = line[:shown]+mask.Hidden, [2]int{min(at-start, shown), shown + len(mask.Hidden)}
 	}
 	from, to := max(0, marks[0]-reach), min(len(excerpt), marks[0]+reach)
 	p.Excerpt, p.Underline = excerpt[from:to], [2]int{marks[0] - from, min(marks[1], to) - from}
 	return p
+}
+
+// lineAt returns the line on which a range begins, the one before it, and where it starts in its file.
+func (c *Config) lineAt(r hcl.Range) (before, line string, start int) {
+	file, at := c.files[r.Filename], r.Start.Byte
+	if file == nil || at > len(file.Text) {
+		return "", "", 0
+	}
+	start = max(0, at-4096)
+	start += bytes.LastIndexByte(file.Text[start:at], '\n') + 1
+	own, _, _ := bytes.Cut(file.Text[start:min(len(file.Text), at+4096)], []byte("\n"))
+	earlier := bytes.TrimRight(file.Text[max(0, start-200):start], "\n")
+	return string(earlier[bytes.LastIndexByte(earlier, '\n')+1:]), string(own), start
 }
 
 // veil keeps the defaults of sensitive variables out of excerpts. body is nil for a piece that did not parse.

@@ -74,7 +74,10 @@ func HeaderVariable(name string) string {
 }
 
 // Encode returns the arguments of mcpform, and the variables, that make up the entry. All are literal.
-func (s *Spec) Encode() (args []*schema.Text, env map[string]*schema.Text) {
+func (s *Spec) Encode() (args []*schema.Text, env map[string]*schema.Text) { return s.encode(true) }
+
+// encode with hide also says which of the variables are sensitive.
+func (s *Spec) encode(hide bool) (args []*schema.Text, env map[string]*schema.Text) {
 	env = map[string]*schema.Text{}
 	carry := func(variable string, text *schema.Text) {
 		env[variable] = &schema.Text{Segments: []*schema.Segment{{Value: Spell(text), Sensitive: text.Sensitive()}}}
@@ -123,12 +126,12 @@ func (s *Spec) Encode() (args []*schema.Text, env map[string]*schema.Text) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Env)) {
 		plain(true, "--env=", name)
-		plain(s.Record && l.Env[name].Sensitive(), "--hide=", EnvPrefix+name)
+		plain(hide && l.Env[name].Sensitive(), "--hide=", EnvPrefix+name)
 		carry(EnvPrefix+name, l.Env[name])
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Headers)) {
 		plain(true, "--header=", name)
-		plain(s.Record && l.Headers[name].Sensitive(), "--hide=", HeaderVariable(name))
+		plain(hide && l.Headers[name].Sensitive(), "--hide=", HeaderVariable(name))
 		carry(HeaderVariable(name), l.Headers[name])
 	}
 	switch {
@@ -156,7 +159,7 @@ func (s *Spec) format() int {
 
 // Canonical returns a value that is the same for two specs exactly when they start the same thing in the same way.
 func (s *Spec) Canonical() []any {
-	args, env := s.Encode()
+	args, env := s.encode(s.Record) // Approvals and containers' labels hold digests of this.
 	var words []any
 	for _, arg := range args {
 		words = append(words, arg.Fill(""))

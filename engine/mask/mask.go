@@ -194,49 +194,7 @@ func (m *Masker) Message(text string) string {
 	return cover(text, hidden)
 }
 
-var (
-	quoted        = lazy(`"((?:[^"\\]|\\.)*)"?`)
-	name          = lazy(`([\w.-]+)"?\s*[=:,]\s*$`)
-	interpolation = lazy(`\$\{[^}]*\}?`)
-)
-
-// Line hides the secrets in a line of source code, and moves two offsets into it along.
-// The line before it may hold the flag that this one gives a value for.
-func (m *Masker) Line(before, line string, offsets [2]int) (string, [2]int) {
-	text, shift := before+" "+line, len(before)+1
-	holed := interpolation().ReplaceAllStringFunc(text, func(s string) string { return strings.Repeat(hole, len(s)) })
-	found := append(m.known(text), runs(text, isToken)...)
-	strs := quoted().FindAllStringSubmatchIndex(holed, -1)
-	for _, q := range strs {
-		key := ""
-		if match := name().FindStringSubmatch(holed[max(0, q[0]-100):q[0]]); match != nil {
-			key = match[1]
-		}
-		for _, s := range guess(key, holed[q[2]:q[3]]) {
-			found = append(found, span{q[2] + s.start, q[2] + s.end})
-		}
-	}
-	if !strings.Contains(line, `"`) { // A line of a heredoc.
-		for _, s := range guess("", holed[shift:]) {
-			if value := line[s.start:s.end]; !strings.ContainsAny(value, ".({[") || strings.Contains(line, "://") {
-				found = append(found, span{shift + s.start, shift + s.end})
-			}
-		}
-	}
-	var hidden []span
-	for _, s := range found {
-		if s.end > shift {
-			hidden = append(hidden, span{max(0, s.start-shift), s.end - shift})
-		}
-	}
-	for i, offset := range offsets {
-		var earlier []span
-		for _, s := range hidden {
-			if s.start < offset {
-				earlier = append(earlier, span{s.start, min(s.end, offset)})
-			}
-		}
-		offsets[i] = len(cover(line[:offset], earlier))
-	}
-	return cover(line, hidden), offsets
+// Without hides some secrets in a sentence, but none so short that it may be one of its words.
+func Without(text string, secrets []string) string {
+	return cover(text, slices.DeleteFunc(occurrences(text, secrets), func(s span) bool { return s.end-s.start < shortestPart }))
 }

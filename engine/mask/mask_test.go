@@ -83,6 +83,17 @@ func TestKnownAndPublic(t *testing.T) {
 	}
 }
 
+func TestParts(t *testing.T) {
+	for secret, want := range map[string]string{
+		"https://app:pass-word@example.com/s/0123456789abcdef/mcp?k=query-value&v=2": "0123456789abcdef pass-word query-value",
+		"team abcdefgh": "abcdefgh", `{"type": "service_account", "password": "in-an-object"}`: "in-an-object", "/home/someone/a-folder-with-a-long-name": "",
+	} {
+		if got := strings.Join(Parts(secret), " "); got != want {
+			t.Errorf("%s has the parts %q, want %q", secret, got, want)
+		}
+	}
+}
+
 func TestLine(t *testing.T) {
 	line := `env = { TOKEN = "abcdef", LEVEL = "info", B = "Bearer ${env("TOKEN")}" }`
 	at := strings.Index(line, `"info"`)

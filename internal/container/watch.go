@@ -42,6 +42,19 @@ func serviceLabels(state live.State) map[string]string {
 	return map[string]string{labelKind: kindService, labelScope: string(state.Spec.Scope), labelName: state.Spec.Name, labelDigest: state.Claim.Digest}
 }
 
+// Given returns the arguments and variables that a service's container has, with the values of its secrets.
+func (d *Docker) Given(ctx context.Context, state live.State) (args, env []string, err error) {
+	api, found, err := d.find(ctx, serviceLabels(state))
+	if err != nil || len(found) == 0 {
+		return nil, nil, err
+	}
+	inspected, err := api.ContainerInspect(ctx, found[0].ID, client.ContainerInspectOptions{})
+	if err != nil {
+		return nil, nil, err
+	}
+	return inspected.Container.Config.Cmd, inspected.Container.Config.Env, nil
+}
+
 // Reading says what to read of a log.
 type Reading struct {
 	Lines int

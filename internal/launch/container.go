@@ -72,7 +72,7 @@ func (l *Launch) HideGiven(args, env []string) {
 			parts = matcher.FindStringSubmatch(given)
 		}
 		if parts == nil {
-			l.Log.Hide(given)
+			l.know(name, nil, given)
 			return
 		}
 		l.join(name, text, func(*schema.Segment) string { parts = parts[1:]; return parts[0] })

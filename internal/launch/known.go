@@ -15,15 +15,41 @@ import (
 // Known returns the secrets that were resolved, by the names that recordings have for them: secret:REFERENCE,
 // env:VARIABLE, and value:PLACE for one that stands in the launch itself. Call it after Dial.
 func (l *Launch) Known() map[string]string {
-	known := map[string]string{}
-	// A program inherits variables that nothing declares.
-	for _, pair := range l.Secrets.Environ {
-		if name, value, _ := strings.Cut(pair, "="); l.Argv != nil && !keptBack(name) && mask.SecretName(name) && len(value) >= 8 && !filepath.IsAbs(value) {
-			known["env:"+name] = value
+	return maps.Clone(l.known)
+}
+
+// KnownInTraffic returns what Known does, and the project's other stored secrets: a client may pass one on, or a tool read it.
+func (l *Launch) KnownInTraffic() map[string]string {
+	stored, err := l.Secrets.Store.Values(l.Secrets.Repository)
+	if err != nil {
+		l.Log.Printf("only this server's own secrets are kept out of its recorded traffic: %v", err)
+	}
+	known, own := map[string]string{}, slices.Collect(maps.Values(l.known))
+	for name, held := range stored {
+		if len(held.Value) >= shortestVariable && !slices.Contains(own, held.Value) {
+			known["secret:"+name] = held.Value
 		}
 	}
 	maps.Copy(known, l.known)
 	return known
+}
+
+// KnowAlso adds the secrets of another launch.
+func (l *Launch) KnowAlso(other *Launch) {
+	if l.known == nil {
+		l.known = map[string]string{}
+	}
+	maps.Copy(l.known, other.known)
+	l.Log.Hide(slices.Collect(maps.Values(other.known))...)
+}
+
+// knowInherited notes the credentials among the variables that a program gets though nothing declares them.
+func (l *Launch) knowInherited(environ []string) {
+	for _, pair := range environ {
+		if name, value, _ := strings.Cut(pair, "="); len(value) >= shortestVariable && !filepath.IsAbs(value) && mask.SecretName(name) {
+			l.know(name, &schema.Segment{Kind: schema.Kind_ENV, Value: name}, value)
+		}
+	}
 }
 
 // keptBack reports whether a variable is for mcpform alone, and so is not passed on to a program.
@@ -31,25 +57,9 @@ func keptBack(name string) bool {
 	return launcher.Withheld(name) || strings.HasPrefix(name, "MCPFORM_")
 }
 
-// KnowSensitive adds the values that a declaration marks as sensitive, which its entry does not.
-func (l *Launch) KnowSensitive(declared *schema.Launch) {
-	places := map[*schema.Text]string{}
-	for _, texts := range []map[string]*schema.Text{declared.Env, declared.Headers} {
-		for name, text := range texts {
-			places[text] = name
-		}
-	}
-	for _, text := range declared.Texts() {
-		for _, s := range text.GetSegments() {
-			if s.Sensitive && s.Kind == schema.Kind_LITERAL {
-				l.know(places[text], nil, s.Value)
-			}
-		}
-	}
-}
-
-// know notes a secret that stands under a name, and came from a segment or, for nil, from the whole text.
+// know has the log hide a secret, and notes it. It stands under a name, and came from a segment or, for nil, from the whole text.
 func (l *Launch) know(name string, from *schema.Segment, value string) {
+	l.Log.Hide(value, filepath.Clean(value)) // As a path, it is printed in its shortest form.
 	if l.known == nil {
 		l.known = map[string]string{}
 	}
@@ -70,4 +80,11 @@ func (l *Launch) know(name string, from *schema.Segment, value string) {
 		free = fmt.Sprint(name, "~", n)
 	}
 	l.known[free] = value
+}
+
+// isSensitive reports whether a segment is the literal part of a text that the entry has from a sensitive variable.
+func (l *Launch) isSensitive(text *schema.Text, s *schema.Segment) bool {
+	return s.Kind == schema.Kind_LITERAL && slices.ContainsFunc(l.Sensitive, func(written string) bool {
+		return written == s.Value || len(text.Segments) > 1 && len(s.Value) >= shortestVariable && strings.Contains(written, s.Value)
+	})
 }

@@ -32,6 +32,8 @@ type Launch struct {
 	Secrets *secret.Resolver
 	// Plain says that the spec stands for an entry which its client starts without the launcher.
 	Plain bool
+	// Sensitive holds the strings of the entry that come from sensitive variables, which the entry itself does not say.
+	Sensitive []string
 	// Dir is where the server starts if it has no cwd; "" is the current folder.
 	Dir string
 	// State is mcpform's private folder.
@@ -120,6 +122,7 @@ func (l *Launch) direct(ctx context.Context) (mcp.Dial, error) {
 		name, _, _ := strings.Cut(pair, "=")
 		return keptBack(name) || spec.Env[name] != nil
 	})
+	l.knowInherited(started.Env)
 	declared := slices.Sorted(maps.Keys(spec.Env))
 	for _, name := range declared {
 		started.Env = append(started.Env, name+"="+r.text(name, spec.Env[name]))

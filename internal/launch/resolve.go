@@ -46,13 +46,11 @@ func (l *Launch) join(name string, text *schema.Text, valueOf func(*schema.Segme
 		value := valueOf(s)
 		// What a variable holds is not known, so only a plain word or path is taken for harmless.
 		unknown := s.Kind == schema.Kind_ENV && (mask.SecretName(s.Value) || mask.SecretName(name) || len(value) >= 8 && !strings.ContainsAny(value, `/\ `))
-		if b.WriteString(value); s.Kind == schema.Kind_SECRET || s.Sensitive || unknown {
-			l.Log.Hide(value, filepath.Clean(value)) // As a path, it is printed in its shortest form.
+		if b.WriteString(value); s.Kind == schema.Kind_SECRET || s.Sensitive || unknown || l.isSensitive(text, s) {
 			l.know(name, s, value)
 		}
 	}
 	for _, value := range new(mask.Masker).Credentials(mask.Text{Name: name, Value: b.String()}) {
-		l.Log.Hide(value)
 		l.know(name, nil, value)
 	}
 	return b.String()

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/url"
 	"regexp"
 	"slices"
@@ -41,9 +42,6 @@ type pattern struct {
 type span struct{ start, end int }
 
 func (h *hider) add(value string) {
-	if len(value) < shortest {
-		return
-	}
 	if h.known == nil {
 		h.known = map[string]bool{}
 	}
@@ -61,8 +59,19 @@ func (h *hider) add(value string) {
 	}
 }
 
-// Spellings returns the forms in which a program may print a value.
+// Spellings returns the forms in which a program may print a value, or a part that it takes from it. Some are the same.
 func Spellings(value string) []string {
+	if len(value) < shortest {
+		return nil
+	}
+	forms := spellings(value)
+	for _, part := range mask.Parts(value) {
+		forms = append(forms, spellings(part)...)
+	}
+	return forms
+}
+
+func spellings(value string) []string {
 	forms := []string{value, strings.TrimSpace(value), clean(value)}
 	// A logger may put something before each line.
 	for line := range strings.Lines(value) {
@@ -131,8 +140,8 @@ func (p *pattern) step(matched int, c byte) int {
 }
 
 // search carries the stream on through a text, and adds the places where the pattern stands.
-// If the text is unfinished at its stops, the last of which is its end, what may be a beginning there is added too.
-func (p *pattern) search(text string, stops []int, found []span, unfinished bool) []span {
+// The text may be cut at its stops, the last of which is its end, so a beginning of at least some length there is added too.
+func (p *pattern) search(text string, stops []int, found []span, least int) []span {
 	at := 0
 	for _, stop := range stops {
 		for ; at < stop; at++ {
@@ -150,7 +159,7 @@ func (p *pattern) search(text string, stops []int, found []span, unfinished bool
 				}
 			}
 		}
-		if at = stop; unfinished && p.matched >= shortest {
+		if at = stop; p.matched >= least {
 			found = appendSpan(found, back(text, stop, p.matched))
 		}
 	}
@@ -180,12 +189,26 @@ func back(text string, end, n int) span {
 // fork returns a hider that can read on without moving this one.
 func (h *hider) fork() *hider { return &hider{patterns: slices.Clone(h.patterns)} }
 
-// whole masks a text that is complete, and no part of the stream.
-func (h *hider) whole(text string) string {
-	var found []span
+// whole masks a text that is no part of the stream. A message may quote the start of a server's words, and so
+// have a value that is cut off at a quotation mark, an ellipsis or its end.
+func (h *hider) whole(text string, message bool) string {
+	var (
+		found []span
+		stops []int
+	)
+	least := math.MaxInt
+	if message {
+		least = shortestPart
+		for i, r := range text {
+			if r == '"' || r == '…' {
+				stops = append(stops, i)
+			}
+		}
+	}
+	stops = append(stops, len(text))
 	for _, p := range h.patterns {
 		p.matched = 0
-		found = p.search(text, []int{len(text)}, found, false)
+		found = p.search(text, stops, found, least)
 	}
 	return coverSpans(text, found)
 }
@@ -214,7 +237,7 @@ func (h *hider) lines(raw string) []string {
 	stops = append(stops, len(text))
 	var found []span
 	for i := range h.patterns {
-		found = h.patterns[i].search(text, stops, found, true)
+		found = h.patterns[i].search(text, stops, found, shortest)
 	}
 	lines := strings.Split(cover(text, found), "\n")
 	for _, i := range cut {

@@ -91,13 +91,15 @@ func (l *Log) Hide(values ...string) {
 }
 
 // Mask returns a text without the hidden values, and without tokens of a known shape.
-func (l *Log) Mask(text string) string { return coverShapes(l.MaskKnown(text)) }
+func (l *Log) Mask(text string) string { return coverShapes(l.mask(text, true)) }
 
 // MaskKnown hides only the hidden values. It is for results, in which a guess would ruin an id or a digest.
-func (l *Log) MaskKnown(text string) string {
+func (l *Log) MaskKnown(text string) string { return l.mask(text, false) }
+
+func (l *Log) mask(text string, message bool) string {
 	l.masking.Lock()
 	defer l.masking.Unlock()
-	return l.hider.whole(text)
+	return l.hider.whole(text, message)
 }
 
 // Write takes a server's standard error. It never fails or waits for the disk; of a flood, it keeps the end.
@@ -148,7 +150,7 @@ func (l *Log) Printf(format string, args ...any) {
 	l.masking.Lock()
 	if l.drain() {
 		stamp := time.Now().Format(timeLayout)
-		for line := range strings.Lines(l.hider.whole(clean(fmt.Sprintf(format, args...)))) {
+		for line := range strings.Lines(l.hider.whole(clean(fmt.Sprintf(format, args...)), true)) {
 			if line = strings.TrimSuffix(line, "\n"); len(line) > maxLine {
 				line = strings.ToValidUTF8(line[:maxLine], "") + cutMark
 			}

@@ -208,3 +208,15 @@ func TestWritersShareALogThatIsFollowed(t *testing.T) {
 		t.Errorf("%d lines were followed, and %d kept", total, kept)
 	}
 }
+
+func TestValueThatAMessageCutsOffIsHidden(t *testing.T) {
+	log := Discard()
+	log.Hide("open-sesame-4821")
+	for text, want := range map[string]string{
+		`it said "open-sesame-4", twice`: `it said "(sensitive)", twice`, "open-sesa…": "(sensitive)…", `"open" failed`: `"open" failed`,
+	} {
+		if got := log.Mask(text); got != want {
+			t.Errorf("%s is masked as %s, want %s", text, got, want)
+		}
+	}
+}

@@ -82,7 +82,7 @@ func (l *Logins) Login(ctx context.Context, s Server, settings Settings, visit f
 	if err := a.check(answer); err != nil {
 		return nil, err
 	}
-	s.Log.Hide(g.ClientSecret, answer.Get("code"), verifier)
+	g.hideIn(s.Log, answer.Get("code"), verifier)
 	token, err := config.Exchange(context.WithValue(ctx, oauth2.HTTPClient, web.client()), answer.Get("code"), oauth2.VerifierOption(verifier), resource)
 	if err != nil {
 		return nil, diag.New("the authorisation server gave no token: "+cause(err), "If the server has an oauth block, check its client_id and client_secret.")

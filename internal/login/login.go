@@ -146,8 +146,13 @@ func (l *Logins) load(s Server) (*grant, error) {
 		return nil, err
 	}
 	g, err := decode(all[s.key()])
-	s.Log.Hide(g.Access, g.Refresh, g.ClientSecret)
+	g.hideIn(s.Log)
 	return g, err
+}
+
+// hideIn has a log hide the login's secrets, and some more. Basic authentication sends the client's secret escaped.
+func (g *grant) hideIn(log *logfile.Log, more ...string) {
+	log.Hide(append(more, g.Access, g.Refresh, g.ClientSecret, url.QueryEscape(g.ClientSecret))...)
 }
 
 func decode(data []byte) (*grant, error) {
@@ -157,7 +162,7 @@ func decode(data []byte) (*grant, error) {
 
 // save stores a login. The caller holds the lock.
 func (l *Logins) save(s Server, g *grant) error {
-	s.Log.Hide(g.Access, g.Refresh, g.ClientSecret)
+	g.hideIn(s.Log)
 	g.FormatVersion = formatVersion
 	data, err := json.Marshal(g)
 	if err == nil {

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/internal/logfile"
 	"github.com/mcpform/mcpform/internal/mcp"
 	"github.com/mcpform/mcpform/internal/mcp/remote"
 )
@@ -40,6 +41,8 @@ type source struct {
 
 	// given holds the latest access tokens, the newest first.
 	given atomic.Pointer[[]string]
+	// spelled holds the forms in which a server may repeat them.
+	spelled atomic.Pointer[[][]byte]
 	// renewing is full from the start of a refresh until it is stored.
 	renewing chan struct{}
 
@@ -58,6 +61,7 @@ func (l *Logins) Source(server Server, accepted func() error) remote.Login {
 	}
 	s := &source{logins: l, server: server, web: guard{address}, accepted: accepted, renewing: make(chan struct{}, 1)}
 	s.given.Store(&[]string{""})
+	s.spelled.Store(new([][]byte))
 	return s
 }
 
@@ -88,7 +92,9 @@ func (s *source) Token(ctx context.Context, refused string) (string, error) {
 		return "", nil
 	}
 	if given := *s.given.Load(); given[0] != s.grant.Access {
-		s.given.Store(new(append([]string{s.grant.Access}, given[:min(len(given), keptTokens-1)]...)))
+		given = append([]string{s.grant.Access}, given[:min(len(given), keptTokens-1)]...)
+		s.spelled.Store(new(spell(given)))
+		s.given.Store(&given)
 	}
 	return s.grant.Access, nil
 }
@@ -180,12 +186,25 @@ func (s *source) Refused(response *http.Response, status string) string {
 
 // Mask implements remote.Login.
 func (s *source) Mask(frame []byte) []byte {
-	for _, token := range *s.given.Load() {
-		if len(token) >= shortestToken && bytes.Contains(frame, []byte(token)) {
-			frame = bytes.ReplaceAll(frame, []byte(token), []byte("***"))
+	for _, form := range *s.spelled.Load() {
+		if bytes.Contains(frame, form) {
+			frame = bytes.ReplaceAll(frame, form, []byte("***"))
 		}
 	}
 	return frame
+}
+
+// spell returns the spellings of some tokens, each once.
+func spell(tokens []string) (forms [][]byte) {
+	seen := map[string]bool{}
+	for _, token := range tokens {
+		for _, form := range logfile.Spellings(token) {
+			if len(token) >= shortestToken && !seen[form] {
+				seen[form], forms = true, append(forms, []byte(form))
+			}
+		}
+	}
+	return forms
 }
 
 // Settle implements remote.Login.

@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/mcpform/mcpform/engine/mask"
 	"github.com/mcpform/mcpform/internal/logfile"
 	"github.com/mcpform/mcpform/internal/mcp"
 )
@@ -79,14 +77,6 @@ func NewHider(secrets map[string]string) *Hider {
 		for _, text := range logfile.Spellings(secrets[name]) {
 			add(name, form{otherForm, text})
 		}
-		// A server takes a secret that is a JSON object apart.
-		mcp.Members([]byte(secrets[name]), func(key string, value json.RawMessage) {
-			if mask.SecretName(key) {
-				for _, text := range logfile.Spellings(mcp.Text(value)) {
-					add(name, form{otherForm, text})
-				}
-			}
-		})
 	}
 	var pairs []string
 	marks[opener] = opener + closer

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,6 +41,8 @@ type Endpoint struct {
 	// service is nil unless apply keeps the server running.
 	service  *live.State
 	listings []*engine.Listing
+	// profile is nil unless the server is a gateway that has been applied.
+	profile *launcher.Spec
 	// spec is nil for an entry that is invalid. launched says that the entry starts the launcher.
 	spec     *launcher.Spec
 	launched bool
@@ -66,6 +67,9 @@ func (e *Endpoint) launch() (*launch.Launch, error) {
 		name, value, _ := strings.Cut(pair, "=")
 		return e.launched && lacks(name, value) && slices.Contains(needs, name)
 	}))
+	for _, listing := range e.listings {
+		l.Sensitive = append(l.Sensitive, listing.Sensitive()...)
+	}
 	l.Unnamed = e.listings == nil
 	if l.Plain = !e.launched; l.Plain && !w.engine.Global {
 		l.Secrets.Project, err = w.engine.Dir, nil
@@ -103,12 +107,10 @@ func (e *Endpoint) open(ctx context.Context) (l *launch.Launch, dial mcp.Dial, e
 	l, err = e.launch()
 	if l.Log = e.workspace.openLog(e.spec); err == nil {
 		dial, err = l.Dial(ctx)
-	}
-	if e.declared != nil {
-		l.KnowSensitive(e.declared)
+		e.knowBehind(ctx, l)
 	}
 	if e.stored {
-		l.Log.Hide(slices.AppendSeq(e.hidden, maps.Values(l.Known()))...)
+		l.Log.Hide(e.hidden...)
 		e.hide = l.Log.Mask
 	}
 	return l, dial, err

@@ -18,7 +18,7 @@ func (w *Workspace) Control(only ...string) control.Client {
 func (w *Workspace) openControl(tap *traffic.Tap, l *launch.Launch, info control.Proxy) (end func(), err error) {
 	var hub *control.Hub
 	if err = w.requireHome(); err == nil {
-		hub, err = w.Control().Folder.Open(info, l.Known())
+		hub, err = w.Control().Folder.Open(info, l.KnownInTraffic())
 	}
 	switch {
 	case err != nil && info.Rule != nil:

@@ -41,6 +41,9 @@ func (w *Workspace) OpenProxy(ctx context.Context, r Proxying) (p *Proxy, err er
 		p.Close()
 		return nil, p.Masked(err)
 	}
+	if secrets := p.launch.Secrets; secrets.Repository == "" && !w.engine.Global && len(p.launch.Spec.Secrets()) == 0 {
+		secrets.Repository = w.repository() // A server of no project can still be sent the secrets of this one.
+	}
 	if err := p.intercept(r.Intercept); err != nil {
 		p.Close()
 		return nil, err

@@ -54,7 +54,7 @@ func (w *Workspace) startRecording(l *launch.Launch, named bool) *traffic.Record
 	if named {
 		server.Name, server.Scope, server.Dir = l.Name, string(l.Scope), w.engine.Dir
 	}
-	return w.recordings().Record(server, l.Known(), l.Log.Printf)
+	return w.recordings().Record(server, l.KnownInTraffic(), l.Log.Printf)
 }
 
 func (p *Proxy) record(named bool) {

@@ -142,11 +142,28 @@ func (w *Workspace) linkServices(endpoints []*Endpoint) {
 			switch {
 			case e == nil || e.spec == nil || s.Spec.Name != e.Name || s.Spec.Scope != e.Scope:
 			case s.Spec.Launch.Profile != nil:
-				e.Gateway = w.serviceOf(s.Spec.Launch.Profile)
+				e.Gateway, e.profile = w.serviceOf(s.Spec.Launch.Profile), s.Spec
 			case s.Spec.Launch.Container.ServiceURL() == e.spec.Launch.Url.Fill(""):
 				e.service = &s.State
 			}
 		}
+	}
+}
+
+// knowBehind tells a launch the secrets of a service or a gateway, which its entry does not name, and which it may repeat.
+func (e *Endpoint) knowBehind(ctx context.Context, l *launch.Launch) {
+	switch w := e.workspace; {
+	case e.service != nil:
+		behind := w.applied(e.service.Spec)
+		args, env, err := w.docker.Given(ctx, *e.service)
+		if behind.HideGiven(args, env); err != nil {
+			_, _ = behind.Contents(ctx) // Without the engine, their values of today have to do.
+		}
+		l.KnowAlso(behind)
+	case e.profile != nil:
+		behind := w.applied(e.profile)
+		_, _ = behind.ProfileSecrets(ctx) // The gateway works with its own copies, even while a vault is locked.
+		l.KnowAlso(behind)
 	}
 }
 

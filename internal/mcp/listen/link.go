@@ -48,6 +48,8 @@ type link struct {
 	// calls are by the key of the id that the server knows.
 	calls  map[string]*call
 	serial int64
+	// lingering says until when the shared server may still speak of requests that are over.
+	lingering map[asker]time.Time
 	// version is the revision that a session has agreed on, once it is initialized.
 	version     string
 	initialized bool
@@ -59,8 +61,7 @@ type call struct {
 	// id and token are as the client wrote them.
 	id, token json.RawMessage
 	method    string
-	// logs says that a modern request asked for log messages.
-	logs   bool
+	asker
 	key    string
 	serial int64
 	stream *stream

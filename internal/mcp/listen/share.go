@@ -71,7 +71,7 @@ func (h *Handler) share(w http.ResponseWriter, r *http.Request, p posted, meta m
 		w.WriteHeader(http.StatusAccepted)
 		return
 	}
-	code := l.ask(w, r, p.frame, &call{id: bytes.Clone(m.ID), token: bytes.Clone(meta.token), method: m.Method, logs: meta.logs})
+	code := l.ask(w, r, p.frame, &call{id: bytes.Clone(m.ID), token: bytes.Clone(meta.token), method: m.Method, asker: asker{r.RemoteAddr, meta.logs}})
 	if h.release(l); m.Method == methodDiscover && code == mcp.CodeMethodNotFound && !l.spoke.Load() {
 		h.expire(l, 0) // The server is a legacy one, and the client is about to start its own.
 	}
@@ -101,7 +101,7 @@ func (l *link) ask(w http.ResponseWriter, r *http.Request, frame []byte, c *call
 		code = answered
 		return modernStatus(c.method, code)
 	}}
-	if out.copy(r, c.stream); l.settle(c) {
+	if out.copy(r, c.stream); l.settleShared(c, true) {
 		l.cancel(c)
 	}
 	return code
@@ -168,8 +168,8 @@ func (l *link) decline(id json.RawMessage) {
 }
 
 func (l *link) answerShared(frame []byte, m mcp.Message) {
-	c := l.answered(m)
-	if c == nil {
+	c := l.find(mcp.IDKey(m.ID))
+	if !l.settleShared(c, false) {
 		return
 	}
 	code := codeOf(m)
@@ -211,13 +211,11 @@ func (l *link) notifyShared(frame []byte, m mcp.Message) {
 		}
 		frame = mcp.Replace(frame, c.token, "params", "progressToken")
 	default:
-		// It names no request, so it is passed on only if it can be about just one.
-		var count int
-		if c, count = l.newest(func(c *call) bool { return c.method != methodListen && (c.logs || m.Method != "notifications/message") }); count != 1 {
+		if c = l.onlyOneFor(m.Method); c == nil {
 			return
 		}
 	}
-	if !c.stream.offer(frame) && l.settle(c) {
+	if !c.stream.offer(frame) && l.settleShared(c, true) {
 		c.stream.answer(mcp.ErrorFrame(c.id, mcp.CodeUnavailable, "the client fell too far behind the server"), 1, mcp.CodeUnavailable)
 		go l.cancel(c)
 	}

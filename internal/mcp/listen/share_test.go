@@ -51,6 +51,26 @@ func TestClientsThatShareAServerAreKeptApart(t *testing.T) {
 	}
 }
 
+func TestLateNotificationsReachNoOtherClient(t *testing.T) {
+	const log, wantsLogs = `{"method":"notifications/message"}`, `,"` + keyLogLevel + `":"info"`
+	for _, cancelled := range []bool{true, false} {
+		r := newRig(t, Options{})
+		a := r.modern(request("1", "work", wantsLogs))
+		server := receive(r, r.started)
+		r.hears(server, request("1", "work", wantsLogs))
+		b := r.modern(request("2", "work", wantsLogs))
+		r.hears(server, request("2", "work", wantsLogs))
+		if cancelled {
+			a.hangUp()
+			r.hears(server, cancellation("1"))
+		} else {
+			server.say(`{"id":1,"result":"a"}`)
+		}
+		server.say(log, `{"method":"whose"}`, `{"id":2,"result":"b"}`)
+		b.isJSON(`{"id":2,"result":"b"}`)
+	}
+}
+
 func TestSubscriptionsKeepTheirIDs(t *testing.T) {
 	r := newRig(t, Options{})
 	tagged := func(id string) string { return `{"_meta":{"` + keySubscription + `":` + id + `}}` }
