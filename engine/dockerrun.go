@@ -35,15 +35,22 @@ func (l *loader) dockerRun(server *config.Server) *schema.Launch {
 
 // realPaths returns a text with this machine's folders in place of references to them.
 func (e *Engine) realPaths(text *schema.Text) *schema.Text {
+	if e.Global {
+		return withFolders(text, e.Home, e.Home)
+	}
+	return withFolders(text, e.Home, e.Dir)
+}
+
+func withFolders(text *schema.Text, home, project string) *schema.Text {
 	text = proto.CloneOf(text)
 	for _, s := range text.Segments {
 		if s.Kind != schema.Kind_PATH {
 			continue
 		}
-		if s.Kind = schema.Kind_LITERAL; s.Value == "home" || e.Global {
-			s.Value = e.Home
+		if s.Kind = schema.Kind_LITERAL; s.Value == "home" {
+			s.Value = home
 		} else {
-			s.Value = e.Dir
+			s.Value = project
 		}
 	}
 	return text

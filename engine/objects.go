@@ -146,6 +146,22 @@ func (p *Plan) consult(runtime live.Runtime, goals []*live.Goal, inView view, wh
 	request.Covers = func(scope schema.Scope, name string, claim record.Claim) bool {
 		return inView(scope, name) && b.answersFor(scope, claim) && !find(scope, name, claim.Digest).Forgotten
 	}
+	settles := func(note live.Note) bool {
+		spec := note.Spec
+		wanted := slices.ContainsFunc(goals, func(g *live.Goal) bool { return g.Spec.Scope == spec.Scope && g.Spec.Name == spec.Name })
+		// Starting or stopping does not end an apply that was cut short.
+		if wanted && goals[0].Operated {
+			return false
+		}
+		return note.Runtime == name && note.Endpoint == runtime.Endpoint() && b.answersFor(spec.Scope, note.Claim) && (wanted || !note.Forgotten && inView(spec.Scope, spec.Name))
+	}
+	for _, note := range b.notes.List {
+		if settles(note) {
+			request.Leaving = append(request.Leaving, note.Spec.Launch)
+		} else if note.Runtime == name && note.Endpoint == runtime.Endpoint() && !b.lapsed(note.Claim) {
+			request.Staying = append(request.Staying, note.Spec.Launch)
+		}
+	}
 	work, err := runtime.Plan(request)
 	if p.Diagnostics.Add(err); work == nil {
 		return
@@ -154,15 +170,7 @@ func (p *Plan) consult(runtime live.Runtime, goals []*live.Goal, inView view, wh
 	for _, st := range work.Steps() {
 		p.Changes = append(p.Changes, p.survey.describeObject(runtime, st))
 	}
-	p.errands = append(p.errands, &errand{work, runtime, goals, func(note live.Note) bool {
-		spec := note.Spec
-		wanted := slices.ContainsFunc(goals, func(g *live.Goal) bool { return g.Spec.Scope == spec.Scope && g.Spec.Name == spec.Name })
-		// Starting or stopping does not end an apply that was cut short.
-		if wanted && goals[0].Operated {
-			return false
-		}
-		return note.Runtime == name && note.Endpoint == runtime.Endpoint() && b.answersFor(spec.Scope, note.Claim) && (wanted || !note.Forgotten && inView(spec.Scope, spec.Name))
-	}})
+	p.errands = append(p.errands, &errand{work, runtime, goals, settles})
 }
 
 // Object is a live object that the configuration has applied.

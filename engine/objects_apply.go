@@ -71,18 +71,21 @@ func (p *Plan) beginObjects() (undo func() []string, err error) {
 				stuck = append(stuck, fmt.Sprintf("%s (%s)", e.runtime.Name(), summary))
 			}
 		}
-		if stuck == nil && len(p.errands)+len(p.forgotten) > 0 {
+		if stuck == nil && len(p.errands)+len(p.forgotten)+len(p.resumed) > 0 {
 			_ = p.book.notes.Save(earlier) // A note too many only makes a plan look.
 		}
 		return stuck
 	}
-	if len(p.errands)+len(p.forgotten) == 0 {
+	if len(p.errands)+len(p.forgotten)+len(p.resumed) == 0 {
 		return undo, nil
 	}
 	earlier = p.book.notes.List
 	notes := p.withGoals(earlier, true)
 	for _, i := range p.forgotten {
 		notes[i].Forgotten = true
+	}
+	for _, i := range p.resumed {
+		notes[i].Forgotten = false
 	}
 	if err := cmp.Or(p.book.key.Save(), p.book.notes.Save(notes)); err != nil {
 		return undo, err

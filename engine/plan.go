@@ -43,8 +43,8 @@ type Plan struct {
 	errands        []*errand
 	// wanted lists the secrets that the unseen launches need from the store.
 	wanted []string
-	// forgotten holds the places of the notes whose objects are no longer to be managed.
-	forgotten []int
+	// forgotten holds the places of the notes whose objects are no longer to be managed, and resumed of those that are to be again.
+	forgotten, resumed []int
 	// left says what an apply could not clear away.
 	left []string
 }
@@ -70,7 +70,12 @@ func (s *Survey) Plan(d *Desired) (*Plan, error) { return s.plan("apply", d) }
 
 // Destroy plans the removal of all that the configuration owns. It does not need the configuration to be valid.
 func (s *Survey) Destroy() (*Plan, error) {
-	// The user's files may have been elsewhere when an entry was written, as under another CLAUDE_CONFIG_DIR.
+	s.recall()
+	return s.plan("destroy", &Desired{})
+}
+
+// recall adds the user's files that were elsewhere when an entry was written, as under another CLAUDE_CONFIG_DIR.
+func (s *Survey) recall() {
 	if b, err := s.book(); err == nil {
 		for _, place := range slices.Concat(b.ledger.Places(), b.journal.Places()) {
 			if place.Scope == schema.User || slices.ContainsFunc(s.targets, func(t *client.Target) bool {
@@ -80,7 +85,6 @@ func (s *Survey) Destroy() (*Plan, error) {
 			}
 		}
 	}
-	return s.plan("destroy", &Desired{})
 }
 
 func (s *Survey) plan(reason string, d *Desired) (*Plan, error) {

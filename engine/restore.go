@@ -63,6 +63,7 @@ func (s *Survey) Restore(r Restoration) (*Plan, error) {
 		}
 	}
 	p.restoreObjects(r)
+	p.restoreOwnership(b)
 	return p.finish()
 }
 

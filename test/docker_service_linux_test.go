@@ -231,6 +231,22 @@ func TestDockerServiceLife(t *testing.T) {
 			same(t, "networks with no block", "theirs", p.docker("network", "ls", "--filter", "type=custom", "--format", "{{.Name}}"))
 		})
 
+		e.scenario("a network goes with its last server, whatever the scope", func(t *testing.T, p *project) {
+			const joins = `network { networks = ["both"] }`
+			made := func() string { return p.docker("network", "ls", "--filter", "name=both", "--format", "{{.Name}}") }
+			user := dockerBlock("mine", fixtureImage, joins, `scope = "user"`)
+			p.configure(dockerBlock("ours", fixtureImage, joins), user)
+			p.apply()
+			p.configure(user)
+			p.mcpform("apply", "-y", "--scope", "project").exits(0)
+			same(t, "network while a server needs it", "both", made())
+			p.configure()
+			p.mcpform("apply", "-y", "--scope", "user").exits(0)
+			same(t, "network with no block", "", made())
+		})
+
+		e.scenario("eject and purge", leaveDocker)
+
 		e.scenario("network modes", func(t *testing.T, p *project) {
 			p.configure(dockerBlock("alone", fixtureImage, `network { mode = "none" }`),
 				dockerBlock("joined", fixtureImage, `network { networks = ["shared"] }`),

@@ -28,6 +28,7 @@ func (p *printer) plan(pl *plan.Plan, closing string) {
 	if slices.ContainsFunc(pl.Changes, func(c *plan.Change) bool { return c.Launcher != "" && c.Scope == schema.Project }) {
 		p.line("Teammates will need mcpform on their PATH, since project entries start it.")
 	}
+	p.leaving(pl)
 	p.unmanaged(pl.Unmanaged)
 	p.waiting(pl.Waiting)
 	if pl.Empty() {
@@ -67,7 +68,9 @@ func (p *printer) change(c *plan.Change, names int, mark tinted) {
 		kind = strings.TrimSpace(string(c.Action) + " " + kind)
 	}
 	p.print("  %s %s%s  %-5s", mark, bold.of(c.Server), strings.Repeat(" ", max(0, names-width(c.Server))), kind)
-	if c.Action != plan.Update && c.Summary != "" {
+	// What an ejected entry was is the launcher's format, so it is shown as a new one is.
+	fresh := c.Action == plan.Create || c.Action == plan.Update && c.Lost != nil
+	if (fresh || c.Action != plan.Update) && c.Summary != "" {
 		p.print("  %s", c.Summary)
 	}
 	if c.Reason != "" {
@@ -77,14 +80,17 @@ func (p *printer) change(c *plan.Change, names int, mark tinted) {
 	if c.Launcher != "" {
 		p.line("      %s", faint.of("through the launcher, because "+c.Launcher))
 	}
+	if c.Lost != nil {
+		p.line("      %s %s", yellow.of("loses:"), strings.Join(c.Lost, "; "))
+	}
 	for _, risk := range c.Risks {
 		p.line("      %s", alarm.of("CAUTION: it "+risk))
 	}
 	for _, f := range c.Fields {
 		before, after := plan.Show(f.Before), plan.Show(f.After)
 		switch {
-		case c.Action == plan.Delete, c.Action == plan.Create && f.InSummary:
-		case c.Action == plan.Create:
+		case c.Action == plan.Delete, fresh && (f.InSummary || f.After == nil):
+		case fresh:
 			p.line("      %s: %s", f.Path, after)
 		case f.Before == nil:
 			p.line("      %s: %s -> %s", f.Path, faint.of("(none)"), green.of(after))

@@ -141,7 +141,9 @@ Exit codes: 0 done or in sync, 1 error, 2 differences.`,
 		{"Secrets, logins and the launcher:", func() commands {
 			return commands{a.secretCommand(), a.loginCommand(), a.logoutCommand(), a.allowCommand(), a.doctorCommand(), a.runCommand()}
 		}},
-		{"Take back:", func() commands { return commands{a.restoreCommand(), a.backupCommand(), a.destroyCommand()} }},
+		{"Take back:", func() commands {
+			return commands{a.restoreCommand(), a.backupCommand(), a.destroyCommand(), a.ejectCommand(), a.purgeCommand()}
+		}},
 	} {
 		if slices.ContainsFunc(slices.Concat(ungrouped, root.Commands()), func(c *cobra.Command) bool { return c.Name() == wanted }) {
 			break

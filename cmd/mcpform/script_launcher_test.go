@@ -156,8 +156,9 @@ func entryCommand(ctx context.Context, ts *testscript.TestScript, file, path str
 		}
 	}
 	for name, value := range entry.Env {
-		if env[name] = value; value == "${"+name+"}" {
-			env[name] = own[name]
+		env[name] = value
+		if inner, ok := strings.CutPrefix(value, "${"); ok && strings.Index(inner, "}") == len(inner)-1 && !strings.Contains(inner, ":") && inner != "workspaceFolder}" {
+			env[name] = own[strings.TrimSuffix(inner, "}")]
 		}
 	}
 	program := entry.Command

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -142,3 +143,17 @@ func (t *Target) Launcher(value any) (*launcher.Spec, error) {
 	env, _ := entry.Get(s.Env).(document.Object)
 	return launcher.Parse(words[2:], func(name string) (string, bool) { text, ok := env.Get(name).(string); return text, ok })
 }
+
+// Beside returns what an entry that starts the launcher has of its own: its further variables, and its other fields.
+func (s *Shape) Beside(entry document.Object, spec *launcher.Spec) (env map[string]*schema.Text, rest document.Object) {
+	env = s.Decode(entry, false).Launch.Env
+	maps.DeleteFunc(env, func(name string, text *schema.Text) bool {
+		return strings.HasPrefix(name, "MCPFORM_") || variable(text, "") == name && slices.Contains(spec.Needs(), name)
+	})
+	return env, slices.DeleteFunc(slices.Clone(s.plain(entry)), func(m document.Member) bool {
+		return slices.Contains([]string{"type", s.Command, s.Args, s.Env}, m.Key) || slices.Contains(s.Names, m.Key) || s.isDefault(m)
+	})
+}
+
+// AsksByName reports whether an entry has to name the variables that its server is to inherit.
+func (s *Shape) AsksByName() bool { return s.Hides || s.byName != nil }

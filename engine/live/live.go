@@ -76,6 +76,9 @@ type Request struct {
 	// Notes holds those of all configurations at this endpoint, for objects that cannot carry a label.
 	// It lacks the forgotten ones, and those of other configurations that are gone.
 	Notes []Note
+	// Leaving holds the launches whose notes the plan has the last word on, and Staying the others at this endpoint,
+	// whether of another scope or configuration, or no longer managed.
+	Leaving, Staying []*schema.Launch
 	// Applied returns the spec that an object was made from, or nil.
 	Applied func(scope schema.Scope, name, digest string) *launcher.Spec
 }

@@ -50,6 +50,12 @@ func (l Lens) Hide(side, other Side) any {
 	} else if s := l.Target.Shape(); side.Edited && s.Inlines {
 		sensitive = append(sensitive, s.Args+"[]", s.Command, s.Cwd, s.URL)
 	}
+	// An eject may have moved what the launcher's entry kept apart into a command line.
+	if s := l.Target.Shape(); !side.Known && len(other.Sensitive) > 0 {
+		if spec, _ := l.Target.Launcher(other.Entry); spec != nil {
+			sensitive = append(sensitive, s.Args+"[]", s.Command+"[]", s.Command, s.Cwd, s.URL)
+		}
+	}
 	var credentials []string
 	for _, entry := range []any{side.Entry, other.Entry} {
 		document.Walk(entry, func(path document.Path, leaf any) {

@@ -21,6 +21,9 @@ type Plan struct {
 	Replaced []string `json:"replaced,omitempty"`
 	// Waiting lists the servers that are left out, since their provider is skipped.
 	Waiting []Waiting `json:"waiting,omitempty"`
+	// Variables lists those that an eject puts in the place of secrets, and Staying the entries that it leaves to the launcher.
+	Variables []Variable `json:"variables,omitempty"`
+	Staying   []Staying  `json:"staying,omitempty"`
 	// Unseen lists the entries that the user has not accepted yet. They are no change.
 	Unseen      []Launch  `json:"unseen,omitempty"`
 	Diagnostics diag.List `json:"diagnostics"`
@@ -78,6 +81,8 @@ type Change struct {
 	Launcher string `json:"launcher,omitempty"`
 	// Risks says how a container reaches further than one usually does.
 	Risks []string `json:"risks,omitempty"`
+	// Lost lists what a server does without after an eject.
+	Lost []string `json:"lost,omitempty"`
 
 	// Transport and Summary say in brief what the entry starts or reaches.
 	Transport string `json:"-"`
@@ -117,4 +122,21 @@ type Waiting struct {
 	Server   string       `json:"server"`
 	Scope    schema.Scope `json:"scope"`
 	Provider string       `json:"provider"`
+}
+
+// Variable is one that the user has to set, since it takes the place of a secret.
+type Variable struct {
+	Name string `json:"name"`
+	// Source says how to get its value.
+	Source string `json:"source"`
+	// Entry names the entry to put it in by hand, if its client reads no variables.
+	Entry string `json:"entry,omitempty"`
+}
+
+// Staying is an entry that still starts the launcher after an eject.
+type Staying struct {
+	Server string       `json:"server"`
+	Scope  schema.Scope `json:"scope"`
+	Target string       `json:"target"`
+	Reason string       `json:"reason"`
 }

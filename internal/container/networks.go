@@ -43,7 +43,10 @@ func (w *work) compareNetworks(ctx context.Context, s *sight) error {
 	slices.SortFunc(s.networks, func(a, b network.Summary) int { return cmp.Compare(a.Name, b.Name) })
 	for _, n := range s.networks {
 		scope := schema.Scope(n.Labels[labelScope])
-		if !w.request.Whole || wanted[n.Name] || n.Labels[labelUser] != w.User() || !w.request.Covers(scope, n.Labels[labelName], claimOf(n.Labels)) {
+		joins := func(l *schema.Launch) bool { return slices.Contains(l.Container.Words("network.networks"), n.Name) }
+		// It goes with the last server that joins it, since no note would make a later plan look.
+		covered := slices.ContainsFunc(w.request.Leaving, joins) || w.request.Whole && w.request.Covers(scope, n.Labels[labelName], claimOf(n.Labels))
+		if !covered || wanted[n.Name] || slices.ContainsFunc(w.request.Staying, joins) || n.Labels[labelUser] != w.User() {
 			continue
 		}
 		// The engine would remove it from under a container that is stopped.

@@ -151,3 +151,14 @@ func (g *Gateway) stop(id string) error {
 	}
 	return nil
 }
+
+// StopAll stops every service, whichever configuration started it.
+func (g *Gateway) StopAll() (err error) {
+	entries, _ := os.ReadDir(filepath.Dir(g.files("any").order())) // None has been started.
+	for _, entry := range entries {
+		if id, ok := strings.CutSuffix(entry.Name(), files("").lock()); ok {
+			err = errors.Join(err, g.stop(id))
+		}
+	}
+	return err
+}

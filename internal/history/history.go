@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -123,6 +124,16 @@ func (s *Store) lives(owner string) bool {
 	_ = lock.Close()
 	_ = os.Remove(lock.Path())
 	return false
+}
+
+// InUse reports whether a console has the history in a state folder open.
+func InUse(state string) bool {
+	s := &Store{dir: filepath.Join(state, "console")}
+	entries, _ := os.ReadDir(s.dir) // No console has run.
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		owner, ok := strings.CutSuffix(entry.Name(), ".alive")
+		return ok && s.lives(owner)
+	})
 }
 
 // Close lets go of the history. A job that has not ended counts as cut off from then on.

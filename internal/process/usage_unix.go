@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -43,4 +44,14 @@ func Measure(state, label string) (u Usage, err error) {
 	}
 	u.CPUPercent = math.Round(1000*float64(spent)/float64(time.Since(began))) / 10
 	return u, nil
+}
+
+// Running reports whether any server that was started with a Spec's State still runs.
+func Running(state string) bool {
+	folder := filepath.Join(state, "running")
+	files, _ := os.ReadDir(folder) // None has been started.
+	return slices.ContainsFunc(files, func(file fs.DirEntry) bool {
+		r, err := readRecord(filepath.Join(folder, file.Name()))
+		return err == nil && r.boot == bootID() && r.keeper.alive()
+	})
 }

@@ -91,3 +91,6 @@ func Same(a, b string) bool {
 	originB, checkoutB, _ := strings.Cut(b, "\x00")
 	return a == b || originA != "" && originA == originB || checkoutA != "" && checkoutA == checkoutB
 }
+
+// Checkout returns the folder of the repository that an item was set in, or "" for a global one.
+func (i Item) Checkout() string { return i.Repository[strings.LastIndexByte(i.Repository, 0)+1:] }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -124,6 +125,23 @@ func (s *Store) keyText(o origin) (string, error) {
 		return string(file.Data), nil
 	}
 	return "", s.damaged()
+}
+
+// DropKey removes the store's key from the system's keyring, if that is where it is. The secrets are lost with it.
+func (s *Store) DropKey() error {
+	file, err := disk.Read(s.path())
+	if err != nil {
+		return cannotRead(s.path(), err)
+	}
+	var o origin
+	_ = json.Unmarshal(file.Data, &o) // A store that is missing or damaged names no key.
+	if o.Source != fromKeyring {
+		return nil
+	}
+	if err := s.keyring.drop(o.ID); err != nil {
+		return fmt.Errorf("its key cannot be removed from the system's keyring (%w): use your desktop session, with the keyring unlocked", err)
+	}
+	return nil
 }
 
 func (s *Store) keyError(summary, advice string) error {

@@ -27,11 +27,12 @@ type systemKeyring struct {
 	reachable func(forNew bool) error
 	get       func(service, id string) (string, error)
 	set       func(service, id, key string) error
+	remove    func(service, id string) error
 	wait      time.Duration
 }
 
 func realKeyring(getenv func(string) string) systemKeyring {
-	return systemKeyring{func(forNew bool) error { return reachable(getenv, forNew) }, keyring.Get, keyring.Set, keyringWait}
+	return systemKeyring{func(forNew bool) error { return reachable(getenv, forNew) }, keyring.Get, keyring.Set, keyring.Delete, keyringWait}
 }
 
 // reachable keeps the library from starting a session bus, as it does when it finds none.
@@ -73,6 +74,18 @@ func (k systemKeyring) fetch(id string) (string, error) {
 		return "", err
 	}
 	return k.inTime(func() (string, error) { return k.get(keyringService, id) })
+}
+
+// drop removes a key. It is no error if it is gone.
+func (k systemKeyring) drop(id string) error {
+	err := k.reachable(false)
+	if err == nil {
+		_, err = k.inTime(func() (string, error) { return "", k.remove(keyringService, id) })
+	}
+	if errors.Is(err, keyring.ErrNotFound) {
+		return nil
+	}
+	return err
 }
 
 // inTime abandons a call that takes too long, since the library cannot cancel one.

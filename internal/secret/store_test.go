@@ -188,6 +188,7 @@ func TestKeyInTheKeyring(t *testing.T) {
 		s.keyring = systemKeyring{
 			reachable: func(bool) error { return nil },
 			set:       func(_, id, key string) error { items[id] = key; return nil },
+			remove:    func(_, id string) error { delete(items, id); return nil },
 			get: func(_, id string) (string, error) {
 				if items[id] == "" {
 					return "", keyring.ErrNotFound
@@ -206,6 +207,17 @@ func TestKeyInTheKeyring(t *testing.T) {
 		t.Errorf("two stores have %d items, and the key files %v", len(items), keys)
 	}
 	refuses(t, open(state, ""), "MCPFORM_KEYRING is off")
+
+	// A purge takes this store's key alone, and says so if it cannot.
+	purged := t.TempDir()
+	set(t, with(purged), "", "db", "hush")
+	if err := open(purged, "").DropKey(); err == nil || len(items) != 3 {
+		t.Errorf("without the keyring: %v, and %d items", err, len(items))
+	}
+	if err := with(purged).DropKey(); err != nil || len(items) != 2 {
+		t.Errorf("with the keyring: %v, and %d items", err, len(items))
+	}
+	holds(t, with(state), "", "db", "hush")
 
 	hung, end := with(state), make(chan struct{})
 	defer close(end)

@@ -39,13 +39,18 @@ func (w *Workspace) Apply(r Request, approval Approval) (*Result, error) {
 
 // Destroy removes all that the configuration owns. Its files need not be valid, or even there.
 func (w *Workspace) Destroy(selection engine.Selection, approval Approval) (*Result, error) {
+	return w.withdraw((*engine.Survey).Destroy, selection, approval)
+}
+
+// withdraw carries out a plan that is made from the records alone.
+func (w *Workspace) withdraw(makePlan func(*engine.Survey) (*engine.Plan, error), selection engine.Selection, approval Approval) (*Result, error) {
 	return w.carryOut(func() (*engine.Plan, error) {
 		survey, err := w.survey(selection)
 		if err != nil {
 			return nil, err
 		}
-		p, err := survey.Destroy()
-		if err == nil && p.Empty() {
+		p, err := makePlan(survey)
+		if err == nil && p.Empty() && len(p.Staying) == 0 {
 			err = w.requireConfig()
 		}
 		return p, err

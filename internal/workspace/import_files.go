@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/mcpform/mcpform/engine"
+	"github.com/mcpform/mcpform/engine/backup"
 	"github.com/mcpform/mcpform/engine/config"
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/disk"
@@ -93,13 +94,21 @@ func (w *Workspace) validateWith(texts map[string][]byte) (diags diag.List) {
 	return slices.Concat(desired.Warnings, desired.Faults, survey.Violations(desired))
 }
 
+// replacedName is the folder of the copies, in the state folder.
+const replacedName = "replaced"
+
 // keepCopies saves files in a new folder of the state folder, where only the user can read the secrets that they may hold.
 func (w *Workspace) keepCopies(files map[string][]byte) (places map[string]string, err error) {
 	if len(files) == 0 {
 		return nil, nil
 	}
-	dir := filepath.Join(w.engine.State, "replaced")
+	dir := filepath.Join(w.engine.State, replacedName)
 	if err = os.MkdirAll(dir, 0o700); err == nil {
+		// As many are kept as of backups. Their names sort by time, and what will not go now goes next time.
+		earlier, _ := os.ReadDir(dir)
+		for _, old := range earlier[:max(0, len(earlier)-backup.KeepCount+1)] {
+			_ = os.RemoveAll(filepath.Join(dir, old.Name()))
+		}
 		dir, err = os.MkdirTemp(dir, time.Now().UTC().Format("20060102-150405-"))
 	}
 	places = map[string]string{}
