@@ -65,15 +65,13 @@ func (a *app) purged(p *workspace.Purge, warned int) error {
 		for _, k := range p.Kinds {
 			kinds = append(kinds, k.Kind)
 		}
-		a.out.line("\n%s %s.", green.of("Purged:"), strings.Join(kinds, ", "))
-		for _, left := range p.Left {
-			a.out.line("%s %s. Then purge again.", yellow.of("Left over:"), left)
+		verdict := green.of("Purged:")
+		if p.Diagnostics.Failed() {
+			verdict = yellow.of("Purged in part:")
 		}
+		a.out.line("\n%s %s.", verdict, strings.Join(kinds, ", "))
 	}
-	if a.diagnostics(p.Diagnostics[min(warned, len(p.Diagnostics)):]); len(p.Left) > 0 {
-		return errReported
-	}
-	return nil
+	return a.partly(p.Diagnostics[min(warned, len(p.Diagnostics)):])
 }
 
 // purge prints what a purge removes, and what still needs it.

@@ -28,9 +28,8 @@ type Purge struct {
 	Kinds         []*Kept `json:"kinds"`
 	// Dependents lists the servers that still need mcpform.
 	Dependents []Dependent `json:"dependents"`
-	// Removed says that the purge has been carried out, and Left what stayed all the same, and why.
+	// Removed says that the purge has been carried out. What has stayed all the same is an error in Diagnostics.
 	Removed     bool      `json:"removed"`
-	Left        []string  `json:"left,omitempty"`
 	Diagnostics diag.List `json:"diagnostics"`
 
 	// plans make the changes that are not the removal of a file, in turn.
@@ -217,7 +216,9 @@ func (w *Workspace) removeObjects(p *Purge) error {
 		if err != nil {
 			return err
 		}
-		p.Left = append(p.Left, made.Outcome("").Left...)
+		for _, left := range made.Outcome("").Left {
+			p.Diagnostics.Fail(diag.Position{}, left, "The next purge tries again.")
+		}
 	}
 	if p.has(kindGateways) {
 		return w.gateway.StopAll()
@@ -238,9 +239,9 @@ func (w *Workspace) removeFiles(p *Purge, kind purgeKind) {
 		}
 		switch {
 		case err != nil:
-			p.Left = append(p.Left, w.engine.Display(path)+": "+err.Error())
+			p.Diagnostics.Fail(diag.Position{}, fmt.Sprintf("cannot remove %s: %v", w.engine.Display(path), err), "Mend that, and purge again.")
 		case reason != "":
-			p.Left = append(p.Left, w.engine.Display(path)+": "+reason)
+			p.Diagnostics.Fail(diag.Position{}, w.engine.Display(path)+" stays, since "+reason, "Purge again when that has ended.")
 		case link:
 			p.Diagnostics.Warn(diag.Position{}, w.engine.Display(path)+" was a link, so what it led to stays", "")
 		}

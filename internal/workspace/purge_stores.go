@@ -78,11 +78,11 @@ func (m *machine) pathsOf(kind purgeKind) (paths []string) {
 func (w *Workspace) inUse(path string) string {
 	switch name := filepath.Base(path); {
 	case name == "processes" && process.Running(path):
-		return "a server runs through mcpform: close its client"
+		return "a server runs through mcpform"
 	case name == "proxies" && len(w.Control().Proxies()) > 0:
-		return "a proxy is running: stop it"
+		return "a proxy is running"
 	case name == "console" && history.InUse(w.engine.State):
-		return "mcpform ui is running: stop it"
+		return "mcpform ui is running"
 	case name == "containers":
 		if leases, _ := os.ReadDir(path); len(leases) > 0 {
 			return "it notes containers that a client is using, or that are at another engine"
