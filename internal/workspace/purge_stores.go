@@ -79,7 +79,7 @@ func (w *Workspace) inUse(path string) string {
 	switch name := filepath.Base(path); {
 	case name == "processes" && process.Running(path):
 		return "a server runs through mcpform"
-	case name == "proxies" && len(w.Control().Proxies()) > 0:
+	case (name == "proxies" || name == "recordings") && len(w.Control().Proxies()) > 0:
 		return "a proxy is running"
 	case name == "console" && history.InUse(w.engine.State):
 		return "mcpform ui is running"
