@@ -48,8 +48,10 @@ func (p *printer) unseen(launches []engine.Launch) {
 		return
 	}
 	p.line("%s", yellow.of("You have not accepted these entries yet:"))
-	for _, l := range launches {
-		p.line("%s (%s scope)", bold.of(l.Target), l.Scope)
+	for i, l := range launches {
+		if i == 0 || l.Target != launches[i-1].Target || l.Scope != launches[i-1].Scope {
+			p.line("%s (%s scope)", bold.of(l.Target), l.Scope)
+		}
 		if p.change(l.Change, 0, yellow.of("?")); len(l.Secrets) > 0 {
 			p.line("      %s %s", yellow.of("gets the secrets:"), strings.Join(l.Secrets, ", "))
 		}

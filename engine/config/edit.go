@@ -90,6 +90,7 @@ func (e NoBlockError) Unwrap() error { return e.List }
 func (e *Editor) Find(name string, scopes []schema.Scope) (*Block, error) {
 	var found, labelled, overrides []*Block
 	var names []string
+	var elsewhere schema.Scope
 	written := func(block *hclsyntax.Block, attribute, fallback string) string {
 		if a := block.Body.Attributes[attribute]; a != nil {
 			if value, diags := a.Expr.Value(nil); !diags.HasErrors() && value.Type() == cty.String && !value.IsNull() {
@@ -106,6 +107,9 @@ func (e *Editor) Find(name string, scopes []schema.Scope) (*Block, error) {
 		b := &Block{written(block, "name", label), schema.Scope(written(block, "scope", string(e.defaultScope(block)))), e.position(block.DefRange()), e.personal(block), block}
 		switch names = append(names, b.Name); {
 		case len(scopes) > 0 && !slices.Contains(scopes, b.Scope):
+			if name == b.Name {
+				elsewhere = b.Scope
+			}
 		case name == b.Name && b.Overrides():
 			overrides = append(overrides, b)
 		case name == b.Name:
@@ -127,7 +131,11 @@ func (e *Editor) Find(name string, scopes []schema.Scope) (*Block, error) {
 	switch len(found) {
 	case 0:
 		var diags diag.List
-		diags.Fail(diag.Position{}, fmt.Sprintf("this configuration declares no server %q", name), diag.Suggest(name, names))
+		summary, advice := fmt.Sprintf("this configuration declares no server %q", name), diag.Suggest(name, names)
+		if elsewhere != "" {
+			summary, advice = fmt.Sprintf("%s in %s scope", summary, scopes[0]), fmt.Sprintf("It has one in %s scope.", elsewhere)
+		}
+		diags.Fail(diag.Position{}, summary, advice)
 		return nil, NoBlockError{diags}
 	case 1:
 		return found[0], nil

@@ -210,7 +210,8 @@ func (im *Importer) addReaders(d *config.Draft, members []*Source) {
 			}
 		}
 	}
-	if slices.Equal(slices.Sorted(slices.Values(im.Listed)), slices.Sorted(slices.Values(d.Clients))) {
+	usual := slices.DeleteFunc(slices.Clone(im.Listed), func(name string) bool { return im.Clients.Find(name).Files[d.Scope] == nil })
+	if slices.Equal(slices.Sorted(slices.Values(usual)), slices.Sorted(slices.Values(d.Clients))) {
 		d.Clients = nil
 	}
 }

@@ -149,14 +149,14 @@ func (w *Workspace) Restore(id string, r engine.Restoration, skip []string, appr
 	}
 	result, err := w.carryOut(makePlan, approval)
 	if err == nil && !result.Empty() {
-		result.HCLDiffers = w.wouldChange(result.Changes)
+		result.HCLDiffers = w.wouldChange(result.Changes, skip)
 	}
 	return result, err
 }
 
 // wouldChange reports whether an apply would write any of some entries again.
-func (w *Workspace) wouldChange(entries []*plan.Change) bool {
-	var r Request
+func (w *Workspace) wouldChange(entries []*plan.Change, skip []string) bool {
+	r := Request{Selection: engine.Selection{Skip: skip}}
 	for _, c := range entries {
 		if !slices.Contains(r.Scopes, c.Scope) {
 			r.Scopes = append(r.Scopes, c.Scope)

@@ -158,6 +158,7 @@ func save(edits ...*edit) (*Edited, error) {
 	notes := finishDrafts(edits)
 	for _, e := range edits {
 		for _, draft := range e.drafts {
+			e.nameLocalClients(draft)
 			out.Servers = append(out.Servers, Written{draft.Name, draft.Scope, e.editor.Add(draft)})
 		}
 		out.Diagnostics = append(out.Diagnostics, e.importer.Diagnostics...)
@@ -182,6 +183,21 @@ func save(edits ...*edit) (*Edited, error) {
 		}
 	}
 	return out, nil
+}
+
+// nameLocalClients lists the clients of a local server if some default ones lack that scope, or every plan would warn of them.
+func (e *edit) nameLocalClients(d *config.Draft) {
+	if d.Scope != schema.Local || len(d.Clients) > 0 {
+		return
+	}
+	listed := e.importer.Listed
+	able := slices.DeleteFunc(slices.Clone(listed), func(name string) bool {
+		c := e.engine.Clients.Find(name)
+		return c == nil || c.Files[schema.Local] == nil
+	})
+	if len(able) > 0 && len(able) < len(listed) {
+		d.Clients = able
+	}
 }
 
 func (e *edit) write() (names []string, err error) {

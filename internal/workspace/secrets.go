@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/internal/login"
 	"github.com/mcpform/mcpform/internal/secret"
@@ -83,6 +84,13 @@ func (w *Workspace) uses() uses {
 	if _, desired, _ := w.load(Request{}, true); desired != nil {
 		for _, server := range desired.Servers {
 			note(server.Name, cmp.Or(server.Launch.Contained(), server.Launch), nil, w.engine.Global)
+			for _, block := range server.Passthrough {
+				document.Walk(block, func(_ document.Path, leaf any) {
+					if text, ok := leaf.(*schema.Text); ok {
+						note(server.Name, &schema.Launch{Args: []*schema.Text{text}}, nil, w.engine.Global)
+					}
+				})
+			}
 		}
 	}
 	reading.Wait()
