@@ -15,16 +15,14 @@ import (
 // complete tells a command and those below it what to offer to a shell. It goes by the word that stands for
 // a value in the help, such as NAME or SCOPE, so a new command completes by using the same words.
 func (a *app) complete(command *cobra.Command) {
-	command.LocalNonPersistentFlags().VisitAll(func(f *pflag.Flag) {
-		word, _ := pflag.UnquoteUsage(f)
+	command.LocalFlags().VisitAll(func(f *pflag.Flag) {
+		var word string
+		word, f.Usage = pflag.UnquoteUsage(f) // A shell shows the help too.
 		if word == "NAME" && f.Name != "adopt" && f.Name != "server" {
 			word = ""
 		}
 		_ = command.RegisterFlagCompletionFunc(f.Name, func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) { return a.offered(word) })
 	})
-	if !command.HasParent() {
-		_ = command.MarkPersistentFlagDirname("chdir")
-	}
 	if !command.HasSubCommands() && command.ValidArgs == nil {
 		command.ValidArgsFunction = func(command *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 			choices, directive := a.offered(argumentWord(command, len(args)))
@@ -60,6 +58,8 @@ func (a *app) offered(word string) (choices []string, directive cobra.ShellCompD
 	switch word {
 	case "FILE":
 		return nil, cobra.ShellCompDirectiveDefault
+	case "DIR":
+		return nil, cobra.ShellCompDirectiveFilterDirs
 	case "CATALOG":
 		return []string{"official", "docker"}, cobra.ShellCompDirectiveDefault
 	case "SCOPE":
