@@ -11,6 +11,11 @@ func Literal(s string) *Text {
 	return &Text{Segments: []*Segment{{Value: s}}}
 }
 
+// Reference returns a Text that is one reference.
+func Reference(kind Kind, name string) *Text {
+	return &Text{Segments: []*Segment{{Kind: kind, Value: name}}}
+}
+
 // Join puts texts end to end.
 func Join(texts ...*Text) *Text {
 	joined := &Text{}

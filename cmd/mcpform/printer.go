@@ -11,6 +11,7 @@ import (
 	"github.com/mattn/go-colorable"
 	"golang.org/x/term"
 
+	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/document"
 )
 
@@ -126,12 +127,7 @@ func headings(titles ...string) (row []any) {
 func width(text string) int { return utf8.RuneCountInString(clean(text)) }
 
 // count writes a number with its noun.
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
+func count(n int, noun string) string { return diag.Count(n, noun) }
 
 // some joins the first few names.
 func some(names []string) string {

@@ -68,18 +68,18 @@ func codexByName(e *encoder, l *schema.Launch) *schema.Launch {
 func codexFromNames(entry document.Object, l *schema.Launch) {
 	if l.Transport == stdio {
 		for _, name := range stringsIn(entry.Get("env_vars")) {
-			l.Env[name] = reference(name)
+			l.Env[name] = schema.Reference(schema.Kind_ENV, name)
 		}
 		return
 	}
 	headers, _ := entry.Get("env_http_headers").(document.Object)
 	for _, m := range headers {
 		if name, ok := m.Value.(string); ok {
-			l.Headers[m.Key] = reference(name)
+			l.Headers[m.Key] = schema.Reference(schema.Kind_ENV, name)
 		}
 	}
 	if name, ok := entry.Get("bearer_token_env_var").(string); ok {
-		l.Headers["Authorization"] = schema.Join(schema.Literal("Bearer "), reference(name))
+		l.Headers["Authorization"] = schema.Join(schema.Literal("Bearer "), schema.Reference(schema.Kind_ENV, name))
 	}
 }
 

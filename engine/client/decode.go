@@ -87,10 +87,6 @@ func stringsIn(value any) []string {
 	return out
 }
 
-func reference(name string) *schema.Text {
-	return &schema.Text{Segments: []*schema.Segment{{Kind: schema.Kind_ENV, Value: name}}}
-}
-
 // Residue returns the client block that makes a server come out as an entry, and false if none can.
 func (s *Shape) Residue(server Server, entry document.Object) (document.Object, bool) {
 	server.Passthrough = nil

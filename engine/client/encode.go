@@ -157,10 +157,7 @@ func (e *encoder) options(server Server) {
 	default:
 		e.set(s.Timeout, document.Number(float64((server.Timeout+s.TimeoutUnit-1)/s.TimeoutUnit)))
 	}
-	tools := make([]any, len(server.Tools))
-	for i, tool := range server.Tools {
-		tools[i] = tool
-	}
+	tools := document.List(server.Tools)
 	switch {
 	case server.Tools == nil:
 	case s.Tools == "" || s.isDefault(document.Member{Key: s.Tools, Value: tools}): // To some, an empty list means all.

@@ -42,7 +42,7 @@ func goose() *Client {
 			fromNames: func(entry document.Object, l *schema.Launch) {
 				for _, name := range stringsIn(entry.Get("env_keys")) {
 					if l.Transport == stdio && l.Env[name] == nil {
-						l.Env[name] = reference(name)
+						l.Env[name] = schema.Reference(schema.Kind_ENV, name)
 					}
 				}
 			},

@@ -119,11 +119,11 @@ func (s *Shape) Through(program string, spec *launcher.Spec) *schema.Launch {
 	l := &schema.Launch{Command: schema.Literal(program)}
 	if l.Args, l.Env = spec.Encode(); s.Hides {
 		for _, name := range spec.Needs() {
-			l.Env[name] = reference(name)
+			l.Env[name] = schema.Reference(schema.Kind_ENV, name)
 		}
 	}
 	if s.Spelling.Project != "" && spec.Scope == schema.Project {
-		l.Env[launcher.StartVariable] = &schema.Text{Segments: []*schema.Segment{{Kind: schema.Kind_PATH, Value: "project"}}}
+		l.Env[launcher.StartVariable] = schema.Reference(schema.Kind_PATH, "project")
 	}
 	return l
 }

@@ -78,7 +78,7 @@ func (s *Shape) filled(attribute string, value any) *schema.Text {
 		for _, open := range s.Spelling.Mangles {
 			if before, rest, found := strings.Cut(segment.Value, open); found && segment.Kind == schema.Kind_LITERAL && open != "$$" {
 				// Up to the last brace, which covers several, and one within another.
-				text = schema.Join(text, schema.Literal(before), reference(""))
+				text = schema.Join(text, schema.Literal(before), schema.Reference(schema.Kind_ENV, ""))
 				segment = &schema.Segment{Value: rest[strings.LastIndexByte(rest, '}')+1:]}
 			}
 		}

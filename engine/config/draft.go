@@ -57,7 +57,7 @@ func (d *Draft) HCL(defaultScope schema.Scope) string {
 		set("scope", string(d.Scope))
 	}
 	if d.Clients != nil {
-		set("clients", list(d.Clients))
+		set("clients", document.List(d.Clients))
 	}
 	if d.NoLauncher {
 		set("launcher", false)
@@ -72,7 +72,7 @@ func (d *Draft) HCL(defaultScope schema.Scope) string {
 		set("command", l.Command)
 	}
 	if len(l.Args) > 0 {
-		set("args", list(l.Args))
+		set("args", document.List(l.Args))
 	}
 	if l.Url != nil {
 		set("url", l.Url)
@@ -85,7 +85,7 @@ func (d *Draft) HCL(defaultScope schema.Scope) string {
 		set("timeout", string(document.Number(d.Timeout.Seconds()))+"s")
 	}
 	if d.Tools != nil {
-		set("tools", list(d.Tools))
+		set("tools", document.List(d.Tools))
 	}
 	for name, texts := range map[string]map[string]*schema.Text{"env": l.Env, "headers": l.Headers} { // A launch has only one of them.
 		var object document.Object
@@ -127,7 +127,7 @@ func setContainer(c *schema.Container, prefix string, set func(name string, valu
 		}
 		switch number, err := strconv.ParseFloat(values[0].Fill("x"), 64); {
 		case kind.Type == schema.Type_LIST:
-			set(name, list(values))
+			set(name, document.List(values))
 		case kind.Type == schema.Type_NUMBER && err == nil && math.Abs(number) < 1e15:
 			set(name, document.Number(number))
 		default:
@@ -143,15 +143,7 @@ func (s Settings) HCL() string {
 		scopes[i] = string(scope)
 	}
 	return fmt.Sprintf("mcpform {\n  clients = %s\n\n  # In these scopes a server that is not declared is drift, and apply removes it.\n  exclusive = %s\n}\n",
-		strings.ReplaceAll(expression(list(s.Clients)), "\n", "\n  "), expression(list(scopes)))
-}
-
-func list[T any](items []T) []any {
-	out := make([]any, len(items))
-	for i, item := range items {
-		out[i] = item
-	}
-	return out
+		strings.ReplaceAll(expression(document.List(s.Clients)), "\n", "\n  "), expression(document.List(scopes)))
 }
 
 // expression writes a value as HCL. It puts a collection on one line if that is short.

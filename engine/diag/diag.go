@@ -140,3 +140,11 @@ func Suggest[S ~string](word string, choices []S) string {
 	}
 	return "Choose from: " + strings.Join(names, ", ") + "."
 }
+
+// Count words a number of things, as "1 file" or "2 files".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

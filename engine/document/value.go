@@ -204,3 +204,12 @@ func (s style) sequence(b []byte, brackets string, n int, indent string, item fu
 	}
 	return append(b, brackets[1])
 }
+
+// List returns items as the value of an array.
+func List[T any](items []T) []any {
+	out := make([]any, len(items))
+	for i, item := range items {
+		out[i] = item
+	}
+	return out
+}

@@ -89,7 +89,7 @@ func wrapped(l *schema.Launch) (inner []*schema.Launch, ok bool) {
 			case word == ";":
 				commands, words = append(commands, words), nil
 			case strings.ContainsAny(word, hole+"$`"):
-				words = append(words, &schema.Text{Segments: []*schema.Segment{{Kind: schema.Kind_ENV}}})
+				words = append(words, schema.Reference(schema.Kind_ENV, ""))
 			default:
 				words = append(words, schema.Literal(word))
 			}

@@ -23,7 +23,7 @@ func Encode(p *schema.Profile, replaced string) string {
 			server = document.Object{{Key: "type", Value: "remote"}, {Key: "endpoint", Value: s.Url}}
 		}
 		if s.Filtered {
-			server = server.With("tools", listOf(s.Tools))
+			server = server.With("tools", document.List(s.Tools))
 		}
 		snapshot := document.Object{{Key: "server", Value: SnapshotOf(s).With("name", s.Name)}}
 		servers = append(servers, server.With("config", members(s.Config, asString)).With("secrets", "default").With("snapshot", snapshot))
@@ -92,10 +92,10 @@ func servers(p *schema.Profile, text func(*schema.Text) any) (all document.Objec
 			reads = append(reads, fmt.Sprintf("%s as %s, by a login at %s", word(login.Get("secret")), word(login.Get("env")), word(login.Get("provider"))))
 		}
 		fields := slices.Concat(run.Without("env", "secrets", "oauth"), only(oauth, "scopes"), only(document.Object{
-			{Key: "env", Value: byName("env", "value")}, {Key: "reads", Value: listOf(reads)}, {Key: "config", Value: members(s.Config, text)},
+			{Key: "env", Value: byName("env", "value")}, {Key: "reads", Value: document.List(reads)}, {Key: "config", Value: members(s.Config, text)},
 		}, "env", "reads", "config"))
 		if s.Filtered {
-			fields = fields.With("tools", listOf(s.Tools))
+			fields = fields.With("tools", document.List(s.Tools))
 		}
 		all = append(all, document.Member{Key: s.Name, Value: fields})
 	}
@@ -127,11 +127,11 @@ func Attributes(p *schema.Profile, name string) (attributes document.Object) {
 			config = config.With(s.Name, Config(s))
 		}
 		if s.Filtered {
-			tools = tools.With(s.Name, listOf(s.Tools))
+			tools = tools.With(s.Name, document.List(s.Tools))
 		}
 	}
 	if p.Id != name {
 		attributes = attributes.With("profile", p.Id)
 	}
-	return append(attributes.With("servers", listOf(names)), only(document.Object{{Key: "config", Value: config}, {Key: "enabled_tools", Value: tools}}, "config", "enabled_tools")...)
+	return append(attributes.With("servers", document.List(names)), only(document.Object{{Key: "config", Value: config}, {Key: "enabled_tools", Value: tools}}, "config", "enabled_tools")...)
 }

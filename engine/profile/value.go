@@ -82,14 +82,6 @@ func object(value any) document.Object { o, _ := value.(document.Object); return
 func list(value any) []any             { l, _ := value.([]any); return l }
 func word(value any) string            { s, _ := value.(string); return s }
 
-func listOf(words []string) []any {
-	items := make([]any, len(words))
-	for i, w := range words {
-		items[i] = w
-	}
-	return items
-}
-
 func words(value any) (out []string) {
 	for _, item := range list(value) {
 		out = append(out, word(item))

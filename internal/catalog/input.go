@@ -140,7 +140,7 @@ func (f *filler) values(use Input) []*schema.Text {
 		}
 	}
 	if len(values) == 0 && use.Required && (!answered || !in.Skippable) {
-		if values = []*schema.Text{reference(schema.Kind_ENV, in.Key)}; !slices.Contains(f.missing, in) {
+		if values = []*schema.Text{schema.Reference(schema.Kind_ENV, in.Key)}; !slices.Contains(f.missing, in) {
 			f.missing = append(f.missing, in)
 		}
 	}
@@ -165,10 +165,6 @@ func (f *filler) values(use Input) []*schema.Text {
 	return values
 }
 
-func reference(kind schema.Kind, name string) *schema.Text {
-	return &schema.Text{Segments: []*schema.Segment{{Kind: kind, Value: name}}}
-}
-
 // anchored makes a relative path start at the project, and ~ at the home folder.
 func anchored(text *schema.Text) *schema.Text {
 	written, plain := text.Plain()
@@ -180,7 +176,7 @@ func anchored(text *schema.Text) *schema.Text {
 		base, written = "home", "."+written[1:]
 	}
 	if written = path.Clean(written); written == "." {
-		return reference(schema.Kind_PATH, base)
+		return schema.Reference(schema.Kind_PATH, base)
 	}
-	return schema.Join(reference(schema.Kind_PATH, base), schema.Literal("/"+written))
+	return schema.Join(schema.Reference(schema.Kind_PATH, base), schema.Literal("/"+written))
 }

@@ -22,7 +22,7 @@ func (w *Way) Reach() (reach Reach) {
 	values := map[string][]*schema.Text{}
 	for _, in := range w.Inputs {
 		if in.Default == nil {
-			values[in.Key] = []*schema.Text{reference(schema.Kind_ENV, in.Key)}
+			values[in.Key] = []*schema.Text{schema.Reference(schema.Kind_ENV, in.Key)}
 		}
 	}
 	f := &filler{way: w, Answers: Answers{Values: values}}

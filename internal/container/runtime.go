@@ -50,11 +50,7 @@ func (*Docker) Describe(l *schema.Launch) (document.Object, string) {
 		if !list {
 			return texts[0]
 		}
-		items := make([]any, len(texts))
-		for i, text := range texts {
-			items[i] = text
-		}
-		return items
+		return document.List(texts)
 	}
 	fields := document.Object{{Key: "image", Value: l.Container.Image}}
 	if len(l.Args) > 0 {

@@ -130,7 +130,7 @@ func details(c *plan.Change) (lines []string) {
 		}
 	}
 	if len(c.Fields) > most {
-		lines = append(lines, "and "+count(len(c.Fields)-most, "more field"))
+		lines = append(lines, "and "+diag.Count(len(c.Fields)-most, "more field"))
 	}
 	return lines
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/mcpform/mcpform/engine/diag"
 )
 
 // markdownSize keeps a summary within the 65,536 characters of a comment on a pull request.
@@ -29,7 +31,7 @@ func (r *Report) Markdown() []string {
 			size += printedSize(line) + 1
 		}
 		if size > markdownSize {
-			return append(lines, "", "And "+count(len(r.Findings)-i, "more finding")+". Run `mcpform check` to see all.")
+			return append(lines, "", "And "+diag.Count(len(r.Findings)-i, "more finding")+". Run `mcpform check` to see all.")
 		}
 		lines = append(lines, block...)
 	}

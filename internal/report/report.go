@@ -98,23 +98,16 @@ func (r *Report) Tally() string {
 	tally := "In sync"
 	switch {
 	case problems > 0 && r.Checked > 1 && r.Failed > 0:
-		tally = fmt.Sprintf("Failed: %s in %d of %d configurations", count(problems, "problem"), r.Failed, r.Checked)
+		tally = fmt.Sprintf("Failed: %s in %d of %d configurations", diag.Count(problems, "problem"), r.Failed, r.Checked)
 	case problems > 0:
-		tally = "Failed: " + count(problems, "problem")
+		tally = "Failed: " + diag.Count(problems, "problem")
 	case r.Checked > 1:
-		tally += ": " + count(r.Checked, "configuration")
+		tally += ": " + diag.Count(r.Checked, "configuration")
 	}
 	if warnings := len(r.Findings) - problems; warnings > 0 {
-		tally += ", with " + count(warnings, "warning")
+		tally += ", with " + diag.Count(warnings, "warning")
 	}
 	return tally + "."
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // text joins lines, and cuts each to a length that the services show.

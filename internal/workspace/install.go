@@ -138,7 +138,7 @@ func (e *edit) answer(server string, t *client.Target, in *catalog.Input, value 
 	if !utf8.ValidString(value) {
 		return nil, diag.New("the value of "+in.Key+" is not UTF-8", "")
 	} else if name, ok := strings.CutPrefix(value, `secret("`); ok && strings.HasSuffix(name, `")`) {
-		return &schema.Text{Segments: []*schema.Segment{{Kind: schema.Kind_SECRET, Value: strings.TrimSuffix(name, `")`)}}}, nil
+		return schema.Reference(schema.Kind_SECRET, strings.TrimSuffix(name, `")`)), nil
 	}
 	text := t.Shape().Spelling.Parse(value, "env", false)
 	// A password may hold anything, so a secret is a reference only if that is all of it.

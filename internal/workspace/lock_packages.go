@@ -67,10 +67,7 @@ func pinOf(kind pin.Kind, release upstream.Release) document.Object {
 	if kind == pin.Image {
 		return document.Object{{Key: "digest", Value: release.Version}}
 	}
-	hashes := make([]any, len(release.Hashes))
-	for i, hash := range release.Hashes {
-		hashes[i] = hash
-	}
+	hashes := document.List(release.Hashes)
 	fields := document.Object{{Key: "version", Value: release.Version}, {Key: "integrity", Value: hashes}}
 	if len(hashes) == 1 {
 		return fields.With("integrity", hashes[0])

@@ -77,7 +77,7 @@ func mount(text *schema.Text, m schema.Mount) *schema.Text {
 	default:
 		first.Value = "/" + first.Value
 	}
-	return schema.Join(&schema.Text{Segments: []*schema.Segment{{Kind: schema.Kind_PATH, Value: base}}}, text)
+	return schema.Join(schema.Reference(schema.Kind_PATH, base), text)
 }
 
 func (r *renderer) limits() {
