@@ -66,7 +66,7 @@ func (u *unwrapper) unwrap(name string, found document.Object) (entry client.Ent
 	return entry, ""
 }
 
-// markSensitive marks the variables and headers that were, which only the claims remember.
+// markSensitive marks the variables and headers that were, which for an entry without --hide only the claims remember.
 func (u *unwrapper) markSensitive(l *schema.Launch) {
 	mark := func(variable string, text *schema.Text) {
 		if slices.Contains(u.sensitive, document.Path{{Key: u.shape.Env}, {Key: variable}}.String()) {
