@@ -156,10 +156,12 @@ const (
 )
 
 // prune keeps a table within its bounds, by removing rows that meet a condition.
+// A running sum is slow, so it is taken only of a table with too many bytes.
 func (s *Store) prune(table, condition string) error {
-	_, err := s.db.Exec(`DELETE FROM `+table+` WHERE `+condition+` AND seq <= (
-		SELECT max(seq) FROM (SELECT seq, count(*) OVER newer AS n, sum(size) OVER newer AS bytes FROM `+table+` WINDOW newer AS (ORDER BY seq DESC))
-		WHERE n > ? OR bytes > ?)`, maxRows, maxBytes)
+	_, err := s.db.Exec(`DELETE FROM `+table+` WHERE `+condition+` AND seq <= iif((SELECT sum(size) FROM `+table+`) <= ?2,
+		(SELECT seq FROM `+table+` ORDER BY seq DESC LIMIT 1 OFFSET ?1),
+		(SELECT max(seq) FROM (SELECT seq, count(*) OVER newer AS n, sum(size) OVER newer AS bytes FROM `+table+` WINDOW newer AS (ORDER BY seq DESC))
+		WHERE n > ?1 OR bytes > ?2))`, maxRows, maxBytes)
 	return err
 }
 
