@@ -52,10 +52,28 @@ func Read(path string) (*File, error) {
 		return nil, errors.New("it is larger than the limit of 1 GB")
 	}
 	f.info = info
-	if f.Data, err = os.ReadFile(path); err != nil {
+	if f.Data, err = readAll(path, int(info.Size())); err != nil {
 		return nil, Cause(err)
 	}
 	return f, nil
+}
+
+// readAll is os.ReadFile, but reads a large file into huge pages. Faulting in small ones takes longer than the read.
+func readAll(path string, size int) ([]byte, error) {
+	const large = 4 << 20
+	if size < large {
+		return os.ReadFile(path)
+	}
+	in, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	room := make([]byte, size+bytes.MinRead)
+	adviseHuge(room)
+	buffer := bytes.NewBuffer(room[:0])
+	_, err = buffer.ReadFrom(in)
+	return buffer.Bytes(), err
 }
 
 // Unchanged reports whether the file still has the bytes that were read. It holds no second copy of them.
