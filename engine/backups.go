@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/mcpform/mcpform/engine/backup"
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
@@ -83,10 +85,11 @@ func (s *Survey) Snapshot(clients []string, reason string) (*backup.Backup, erro
 		b.Objects = append(b.Objects, backup.Object{Runtime: o.Runtime.Name(), Endpoint: o.Runtime.Endpoint(), Scope: o.Spec.Scope, Name: o.Spec.Name, Before: &o.State})
 	}
 	err = s.Backups.Begin(b)
+	var copying errgroup.Group
 	for i, f := range files {
-		err = errors.Join(err, disk.Create(s.Backups.Copy(b, i), f.stored.Data))
+		copying.Go(func() error { return disk.Create(s.Backups.Copy(b, i), f.stored.Data) })
 	}
-	if err == nil {
+	if err = errors.Join(err, copying.Wait()); err == nil {
 		err = s.Backups.Save(b)
 	}
 	if err != nil {

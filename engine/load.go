@@ -47,7 +47,7 @@ func (s *Survey) Load(inputs config.Inputs) (*Desired, error) {
 	if s.Committed && !c.CommitFiles && !s.beyond {
 		inputs.Scopes = nil
 	}
-	if !inputs.Lenient {
+	if !inputs.Lenient && !s.Unplanned {
 		s.prefetch(c.Clients)
 	}
 	modules := &moduleFinder{Survey: s, called: map[string]bool{}}

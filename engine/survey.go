@@ -48,6 +48,8 @@ type Survey struct {
 	Locking bool
 	// FilesOnly keeps the live objects out of a plan that is only to be shown.
 	FilesOnly bool
+	// Unplanned says that no plan follows, so that Load reads nothing ahead for one.
+	Unplanned bool
 	// Listed says which names an inventory covers. If it is nil, that is all.
 	Listed func(name string) bool
 	// Ungated keeps an inventory from asking whether clients let their entries load, which can mean reading a large file.

@@ -151,7 +151,7 @@ func (w *Workspace) entries(r Request, names []string) (*engine.Survey, *Invento
 	if err != nil {
 		return nil, nil, err
 	}
-	inventory.Servers = slices.DeleteFunc(inventory.Servers, func(l *engine.Listing) bool { return l.State == engine.Hidden })
+	inventory.inEffect()
 	for _, name := range names {
 		if !slices.Contains(known, name) {
 			return nil, nil, diag.New(fmt.Sprintf("no client has a server %q here", name),

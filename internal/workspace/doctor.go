@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/client"
@@ -36,6 +37,8 @@ type doctor struct {
 	findings []Finding
 	// waiting holds the servers that each client will not load before the user says so.
 	waiting map[*client.Client][]string
+	// programs holds the searches so far, since most servers and clients share theirs.
+	programs map[string]func() (string, error)
 }
 
 func (d *doctor) find(kind, server, problem, remedy string) {
@@ -56,16 +59,15 @@ func (d *doctor) findError(kind, server string, err error) {
 
 // Doctor says what this machine lacks for its servers to work, and how many it looked at. It starts none, and opens no vault.
 func (w *Workspace) Doctor(r Request) (findings []Finding, servers int, err error) {
-	d := &doctor{w, []Finding{}, map[*client.Client][]string{}}
+	d := &doctor{w, []Finding{}, map[*client.Client][]string{}, map[string]func() (string, error){}}
 	survey, err := w.survey(r.Selection)
 	if err != nil {
 		return nil, 0, err
 	}
 	if w.found {
 		var p *engine.Plan
-		loaded, desired, err := w.load(r, false)
+		desired, err := w.loadInto(survey, r, false)
 		if err == nil {
-			survey = loaded // It has read the files.
 			p, err = survey.Plan(desired)
 		}
 		if d.findError("configuration", "", err); err == nil && !p.Empty() {
@@ -92,7 +94,7 @@ func (w *Workspace) Doctor(r Request) (findings []Finding, servers int, err erro
 			d.find("credential", l.Name, fmt.Sprintf("%s lies in clear in %s", path, l.Target), remedy)
 		}
 	}
-	endpoints := w.endpoints(slices.DeleteFunc(inventory.Servers, func(l *engine.Listing) bool { return l.State == engine.Hidden }))
+	endpoints := w.endpoints(inventory.inEffect())
 	for _, e := range endpoints {
 		if e.State == client.Invalid {
 			d.find("entry", e.Name, e.Reason, "Mend or remove it in "+e.listings[0].Target+".")
@@ -151,13 +153,22 @@ func (d *doctor) examine(e *Endpoint) {
 const desktopPath = "PATH=/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 
 func (d *doctor) examineProgram(e *Endpoint, c *client.Client, program string, declared []string, dir string) {
-	found, err := process.Find(program, append(os.Environ(), declared...), dir)
+	found, err := d.findProgram(program, declared, dir)
 	if err != nil {
 		d.find("command", e.Name, program+" is not installed, or not on PATH", err.Error())
-	} else if _, err := process.Find(program, append([]string{desktopPath}, declared...), dir); err != nil && c.Desktop && runtime.GOOS != "windows" {
+	} else if _, err := d.findProgram(program, append([]string{desktopPath}, declared...), dir); err != nil && c.Desktop && runtime.GOOS != "windows" {
 		d.find("command", e.Name, fmt.Sprintf("%s is on your shell's PATH, which %s does not have", program, c.Title),
 			fmt.Sprintf("Declare it by its whole path, %s, or link it into /usr/local/bin.", found))
 	}
+}
+
+// findProgram is process.Find, with some variables on top of this process's.
+func (d *doctor) findProgram(program string, variables []string, dir string) (string, error) {
+	key := fmt.Sprintf("%q %q %q", program, variables, dir)
+	if d.programs[key] == nil {
+		d.programs[key] = sync.OnceValues(func() (string, error) { return process.Find(program, append(os.Environ(), variables...), dir) })
+	}
+	return d.programs[key]()
 }
 
 func (d *doctor) examineSecret(e *Endpoint, l *launch.Launch, s *schema.Segment) {

@@ -37,7 +37,7 @@ type Declaration struct {
 func (w *Workspace) List(r Request) (*Inventory, error) {
 	inventory, _, err := w.inventory(r)
 	if err == nil {
-		inventory.Servers = slices.DeleteFunc(inventory.Servers, func(l *engine.Listing) bool { return l.State == engine.Hidden })
+		inventory.inEffect()
 	}
 	return inventory, err
 }
@@ -108,6 +108,12 @@ func (w *Workspace) entriesOf(survey *engine.Survey) (*Inventory, error) {
 	}
 	inventory := &Inventory{}
 	return inventory, inventory.fill(survey, desired)
+}
+
+// inEffect takes the hidden entries out, and returns the others.
+func (inventory *Inventory) inEffect() []*engine.Listing {
+	inventory.Servers = slices.DeleteFunc(inventory.Servers, func(l *engine.Listing) bool { return l.State == engine.Hidden })
+	return inventory.Servers
 }
 
 func (inventory *Inventory) fill(survey *engine.Survey, desired *engine.Desired) error {

@@ -75,6 +75,7 @@ func (w *Workspace) Lock(ctx context.Context, r Locking) (*Locked, error) {
 	if l.survey, err = w.survey(r.Selection); err != nil {
 		return nil, err
 	}
+	l.survey.Unplanned = true
 	if l.pins, err = l.survey.Pins(); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/config"
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/host"
 	"github.com/mcpform/mcpform/schema"
 )
 
@@ -22,9 +23,9 @@ type Request struct {
 
 	// offered is config.Inputs.Offered.
 	offered func(name string, declared bool)
-	// listed and ungated are the survey's, where entries alone are looked at.
-	listed  func(name string) bool
-	ungated bool
+	// listed, ungated and unplanned are the survey's.
+	listed             func(name string) bool
+	ungated, unplanned bool
 }
 
 func (w *Workspace) survey(selection engine.Selection) (*engine.Survey, error) {
@@ -57,20 +58,39 @@ func (w *Workspace) checkSkipped(names []string) error {
 }
 
 func (w *Workspace) load(r Request, lenient bool) (*engine.Survey, *engine.Desired, error) {
-	if err := w.requireConfig(); err != nil {
-		return nil, nil, err
-	}
-	providers, err := w.providers()
-	if err != nil {
+	if _, err := w.configuredProviders(); err != nil { // They start while the survey is made.
 		return nil, nil, err
 	}
 	survey, err := w.survey(r.Selection)
 	if err != nil {
 		return nil, nil, err
 	}
-	survey.PolicyFiles = r.Policies
-	desired, err := survey.Load(config.Inputs{Vars: r.Vars, VarFiles: r.VarFiles, Lenient: lenient, Providers: providers, Offered: r.offered})
+	desired, err := w.loadInto(survey, r, lenient)
 	return survey, desired, err
+}
+
+// loadInto is load for a survey that has begun.
+func (w *Workspace) loadInto(survey *engine.Survey, r Request, lenient bool) (*engine.Desired, error) {
+	providers, err := w.configuredProviders()
+	if err != nil {
+		return nil, err
+	}
+	survey.PolicyFiles, survey.Unplanned = r.Policies, r.unplanned
+	return survey.Load(config.Inputs{Vars: r.Vars, VarFiles: r.VarFiles, Lenient: lenient, Providers: providers, Offered: r.offered})
+}
+
+// configuredProviders starts the providers, unless there is no configuration for them.
+func (w *Workspace) configuredProviders() (*host.Host, error) {
+	if err := w.requireConfig(); err != nil {
+		return nil, err
+	}
+	return w.providers()
+}
+
+// loadAlone is load for a use that makes no plan.
+func (w *Workspace) loadAlone(r Request) (*engine.Survey, *engine.Desired, error) {
+	r.unplanned = true
+	return w.load(r, false)
 }
 
 // Plan compares the configuration with the clients' files. It writes nothing.

@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
+	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/launcher"
@@ -78,10 +78,12 @@ func (w *Workspace) uses() uses {
 			found[key] = users{append(found[key].servers, server), append(found[key].clients, clients...)}
 		}
 	}
-	var endpoints []*Endpoint
-	var reading sync.WaitGroup
-	reading.Go(func() { endpoints, _ = w.Endpoints(Request{}, nil, nil) })
-	if _, desired, _ := w.load(Request{}, true); desired != nil {
+	survey, err := w.survey(engine.Selection{})
+	if err != nil {
+		return found
+	}
+	survey.ReadAhead(survey.InUse())
+	if desired, _ := w.loadInto(survey, Request{}, true); desired != nil {
 		for _, server := range desired.Servers {
 			note(server.Name, cmp.Or(server.Launch.Contained(), server.Launch), nil, w.engine.Global)
 			for _, block := range server.Passthrough {
@@ -93,8 +95,11 @@ func (w *Workspace) uses() uses {
 			}
 		}
 	}
-	reading.Wait()
-	for _, e := range endpoints {
+	inventory, err := w.entriesOf(survey)
+	if err != nil {
+		return found
+	}
+	for _, e := range w.unlinked(inventory.inEffect()) {
 		if e.spec != nil {
 			note(e.Name, e.spec.Launch, e.Clients, e.spec.Scope != schema.Project && e.spec.Config == "")
 		}

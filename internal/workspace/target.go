@@ -48,7 +48,7 @@ func (w *Workspace) declaredEndpoint(t Target) (*Endpoint, error) {
 	if !w.found {
 		return nil, nil
 	}
-	survey, desired, err := w.load(t.Request, false)
+	survey, desired, err := w.loadAlone(t.Request)
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,7 @@ type Verification struct {
 
 // Verify compares the tools and instructions of all declared servers, or the named ones, with their pins.
 func (w *Workspace) Verify(ctx context.Context, r Request, names []string, how Starting) (*Verification, error) {
-	survey, desired, err := w.load(r, false)
+	survey, desired, err := w.loadAlone(r)
 	if err != nil {
 		return nil, err
 	}
