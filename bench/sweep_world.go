@@ -59,7 +59,8 @@ func (w *world) build(ctx context.Context, scratch string) (err error) {
 	repeat(10*w.scale-1, "proxy -- {fixture}")
 	for range w.scale {
 		repeat(1, "ui") // Each has a rate limit of its own.
-		repeat(100, `POST /api/v1/servers/{server}/test < {"toolName": "echo", "input": {"message": "hello {i}"}}`)
+		repeat(99, `POST /api/v1/servers/{server}/test&detach < {"toolName": "echo", "input": {"message": "hello {i}"}}`)
+		repeat(1, `POST /api/v1/servers/{server}/test < {"toolName": "echo", "input": {"message": "hello"}}`)
 		w.stopAfter(w.lasting)
 	}
 	hcl := fmt.Sprintf("mcpform {\n  clients = %s\n}\n\n", quoteAll([]string{"claude-code", "codex", "cursor", "gemini", "vscode"})) +
