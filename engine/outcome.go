@@ -37,7 +37,7 @@ func (p *Plan) Outcome(backup string) *Outcome {
 	s, out := p.survey, &Outcome{Backup: backup, Secrets: slices.Clone(p.wanted), Left: p.left, Approve: map[string][]string{}}
 	gates, checked := map[string]client.Gate{}, map[string]bool{"": true}
 	installed := func(program, shown string) {
-		if checked[program] {
+		if shown == "" || checked[program] { // An entry that is only forgotten is not shown.
 			return
 		}
 		if checked[program] = true; strings.ContainsAny(program, `/\`) && !filepath.IsAbs(program) {
