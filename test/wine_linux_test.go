@@ -45,7 +45,7 @@ func buildForWindows(t *testing.T) string {
 			programs = append(programs, "../internal/gateway/standin", "../examples/provider")
 		}
 		for _, args := range [][]string{programs, {"test", "-c", "-vet=off", "../cmd/mcpform"}} {
-			build := exec.Command("go", append([]string{args[0], "-ldflags=-s -w", "-o", dir}, args[1:]...)...)
+			build := exec.Command("go", append([]string{args[0], "-overlay=testdata/wine/overlay.json", "-ldflags=-s -w -checklinkname=0", "-o", dir}, args[1:]...)...)
 			build.Env = append(os.Environ(), "GOOS=windows", "CGO_ENABLED=0")
 			feed(t, build, "")
 		}
@@ -137,6 +137,14 @@ func (w wine) appliesEveryScope() {
 
 	replace(w.t, w.path(".mcp.json"), "fixture", "edited-by-hand")
 	contains(w.t, w.mcpform("check").exits(2), "project-one", "edited-by-hand")
+
+	// Wine keeps a file's access rules as its mode.
+	must(w.t, os.Chmod(w.path(".mcp.json"), 0o600))
+	w.apply()
+	lacks(w.t, read(w.t, w.path(".mcp.json")), "edited-by-hand")
+	info, err := os.Stat(w.path(".mcp.json"))
+	must(w.t, err)
+	same(w.t, "others' access to a private file", 0, info.Mode().Perm()&0o077)
 }
 
 func (w wine) keepsASecret() {

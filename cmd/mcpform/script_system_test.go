@@ -51,7 +51,7 @@ func systemVariables(more ...string) []string {
 }
 
 // setupWindows keeps Windows' own folders in the script's home. Desktop programs' settings then lie where they do on Linux.
-// $WORK and $HOME get forward slashes, so that they can stand in JSON and HCL.
+// $WORK and $HOME get forward slashes, so that they can stand in JSON and HCL. $NATIVE is $WORK as the system spells it.
 func setupWindows(env *testscript.Env) {
 	env.Setenv("APPDATA", filepath.Join(env.Getenv("HOME"), ".config"))
 	env.Setenv("TMP", env.Getenv("TMPDIR"))

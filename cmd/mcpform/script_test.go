@@ -83,6 +83,7 @@ func setupScript(env *testscript.Env) error {
 		return err
 	}
 	env.Setenv("HOME", home)
+	env.Setenv("NATIVE", work)
 	env.Setenv("MCPFORM_KEYRING", "off")
 	env.Setenv("GOCOVERDIR", fixture.CoverDir())
 	env.Setenv("MCPFORM_CATALOG", filepath.Join(work, "catalog.yaml"))

@@ -9,8 +9,8 @@ import (
 	"syscall"
 )
 
-func copyOwner(to *os.File, from fs.FileInfo) error {
-	want := from.Sys().(*syscall.Stat_t)
+func copyOwner(to *os.File, from *File) error {
+	want := from.info.Sys().(*syscall.Stat_t)
 	info, err := to.Stat()
 	if err != nil {
 		return err

@@ -51,7 +51,7 @@ func (f *File) Stage(pieces [][]byte, mode fs.FileMode) (*Staged, error) {
 		return nil, Cause(err)
 	}
 	s.temp = out.Name()
-	s.inPlace = f.Exists() && copyOwner(out, f.info) != nil
+	s.inPlace = f.Exists() && copyOwner(out, f) != nil
 	if err := fill(out, pieces, out.Chmod(mode)); err != nil {
 		s.Discard()
 		return nil, err

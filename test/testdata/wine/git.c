@@ -9,6 +9,12 @@
 
 int _dowildcard = 0;
 
+// The paths that a new clone or worktree stores get their drive back, as Git for Windows would write them.
+static char script[] =
+	"exec </dev/null >\"$1\" 2>\"$2\"; set -e; cd \"$3\"; export GIT_CONFIG_NOSYSTEM=1 GIT_CONFIG_GLOBAL=\"$4\"; shift 4; git \"$@\"\n"
+	"[ \"$1\" != clone ] || { for last; do :; done; sed -i 's|url = /|url = Z:/|' \"$last/.git/config\"; }\n"
+	"[ \"$1 $2\" != 'worktree add' ] || sed -i -E 's|^(gitdir: )?/|\\1Z:/|' $(cat .git/worktrees/*/gitdir) .git/worktrees/*/gitdir";
+
 static char *unix_path(const char *text) {
 	char *copy = strdup(text ? text : "");
 	if (strnicmp(copy, "Z:", 2) != 0) return copy;
@@ -31,10 +37,7 @@ int main(int argc, char **argv) {
 	GetTempPathA(MAX_PATH, temp);
 	GetTempFileNameA(temp, "out", 0, out);
 	GetTempFileNameA(temp, "err", 0, err);
-	char *args[256] = {
-		"/bin/sh", "-c", "exec </dev/null >\"$1\" 2>\"$2\"; cd \"$3\" && export GIT_CONFIG_NOSYSTEM=1 GIT_CONFIG_GLOBAL=\"$4\" && shift 4 && exec git \"$@\"",
-		"sh", unix_path(out), unix_path(err), unix_path(dir), unix_path(getenv("GIT_CONFIG_GLOBAL")),
-	};
+	char *args[256] = {"/bin/sh", "-c", script, "sh", unix_path(out), unix_path(err), unix_path(dir), unix_path(getenv("GIT_CONFIG_GLOBAL"))};
 	for (int i = 1; i < argc && i < 200; i++) args[7 + i] = unix_path(argv[i]);
 	LONG(WINAPI * spawn)(char **, int) = (void *)GetProcAddress(GetModuleHandleA("ntdll.dll"), "__wine_unix_spawnvp");
 	int code = spawn(args, TRUE);
