@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // isolatedVariable marks the run of a test that is inside its namespaces.
@@ -52,7 +53,11 @@ func isolated(t *testing.T, body func()) {
 	must(t, err)
 	self, err := os.Executable()
 	must(t, err)
-	cmd := unshared(self, "-test.v", "-test.timeout=5m", "-test.run=^"+strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^")+"$")
+	timeout := 5 * time.Minute
+	if deadline, set := t.Deadline(); set && time.Until(deadline) > 10*time.Minute { // More than go test gives by itself.
+		timeout = time.Until(deadline) - time.Minute
+	}
+	cmd := unshared(self, "-test.v", "-test.timeout="+timeout.String(), "-test.run=^"+strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^")+"$")
 	cmd.Env = append(os.Environ(), isolatedVariable+"=1", binaryVariable+"="+program)
 	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()+" ") {
 		t.Fatalf("in its namespaces (%v):\n%s", err, out)

@@ -11,7 +11,7 @@ import (
 // quickScripts are the end-to-end scripts that run under Wine by default. To run them all:
 //
 //	MCPFORM_TEST_WINE_SCRIPTS=. go test ./test -run Wine -v -timeout 1h
-const quickScripts = "^(quickstart|check|encodings)$"
+const quickScripts = "^(quickstart|check)$"
 
 func wineScripts() string { return cmp.Or(os.Getenv("MCPFORM_TEST_WINE_SCRIPTS"), quickScripts) }
 
