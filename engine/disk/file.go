@@ -70,7 +70,7 @@ func readAll(path string, size int) ([]byte, error) {
 	}
 	defer in.Close()
 	room := make([]byte, size+bytes.MinRead)
-	adviseHuge(room)
+	AdviseHuge(room)
 	buffer := bytes.NewBuffer(room[:0])
 	_, err = buffer.ReadFrom(in)
 	return buffer.Bytes(), err

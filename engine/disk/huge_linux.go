@@ -2,4 +2,5 @@ package disk
 
 import "syscall"
 
-func adviseHuge(memory []byte) { _ = syscall.Madvise(memory, syscall.MADV_HUGEPAGE) } // It is only advice.
+// AdviseHuge asks for huge pages under memory that is yet to be touched, and reports whether the system listened.
+func AdviseHuge(memory []byte) bool { return syscall.Madvise(memory, syscall.MADV_HUGEPAGE) == nil }

@@ -2,4 +2,5 @@
 
 package disk
 
-func adviseHuge([]byte) {}
+// AdviseHuge reports that this system takes no advice on huge pages.
+func AdviseHuge([]byte) bool { return false }

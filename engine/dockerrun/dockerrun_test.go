@@ -56,13 +56,13 @@ func TestParse(t *testing.T) {
 		"docker run --name a -w /b --gpus all --read-only image --privileged":     "image",
 		`C:\bin\Docker.EXE -H far --tls container run -itp80 --privileged image`:  "image privileged",
 		"docker run --privileged=false --net=host --cap-add A -- image":           "image network:host cap:A",
-		"docker run --network host --novel=1 image:%":                "image:% network:host",
+		"docker run --network host --novel=1 image:%":                             "image:% network:host",
 		"docker run --novel a image":                                              "",
 		"docker run -i --name":                                                    "",
 		`docker run -v %/a:/a:ro,z -v=data:/b -v /c -v C:\d:/d image`:             `image bind:%/a:/a:false volume:data:/b:true volume::/c:true bind:C:\d:/d:true`,
 		`docker run --mount type=bind,"source=/a",target=/b,readonly=false image`: "image bind:/a:/b:true",
-		"docker exec -i run": "other",
-		"podman run image":   "other",
+		"docker exec -i run":                                                      "other",
+		"podman run image":                                                        "other",
 	} {
 		got := "other"
 		if r := Parse(command(line)); r != nil {
