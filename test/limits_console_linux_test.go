@@ -24,7 +24,9 @@ var consoleLimits = []limit{
 	}},
 	{what: "an import's body", heavy: true, memory: 500, try: func(e *edge, n int) {
 		c := e.console()
-		body := func(n int) string { return padded(`{"files": {"more.mcpform.hcl": "# …\n"}}`, n) }
+		body := func(n int) string {
+			return padded(`{"files": {"more.mcpform.hcl": "# …\n"}}`+strings.Repeat(" ", 1000), n)
+		}
 		e.names(c.ask("POST /config/import", body(n+1), http.StatusBadRequest))
 		same(e.t, "the file", "", read(e.t, e.path("more.mcpform.hcl")))
 		c.ask("POST /config/import", body(n), http.StatusOK)

@@ -184,7 +184,7 @@ func (e *edge) holds(count, size int) {
 }
 
 var recordingLimits = []limit{
-	{what: "a recording", heavy: true, memory: 250, cpu: 300, try: func(e *edge, n int) {
+	{what: "a recording", heavy: true, cpu: 120, try: func(e *edge, n int) {
 		const size = 1000
 		calls := e.export(n, size)
 		e.works("traffic", "import", "export.json")

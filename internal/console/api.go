@@ -57,7 +57,6 @@ func route[I, O any](s *Server, pattern, id, summary string, handler func(contex
 	for _, change := range changes {
 		change(&op)
 	}
-	op.MaxBodyBytes++ // It is the first size that is refused.
 	huma.Register(s.api, op, func(ctx context.Context, in *I) (*O, error) {
 		out, err := handler(ctx, in)
 		if err != nil {

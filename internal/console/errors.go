@@ -125,8 +125,8 @@ func trust(given bool) func([]engine.Launch) error {
 func libraryError(status int, message string, errs ...error) huma.StatusError {
 	var diags diag.List
 	if _, figure, _ := strings.Cut(message, "limit="); status == http.StatusRequestEntityTooLarge {
-		refused, _ := strconv.Atoi(strings.TrimSuffix(figure, " bytes"))
-		message = "the request's body is past the limit of " + sizeInWords(refused-1)
+		limit, _ := strconv.Atoi(strings.TrimSuffix(figure, " bytes"))
+		message = "the request's body is past the limit of " + sizeInWords(limit)
 	}
 	for _, err := range errs {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok {
