@@ -200,6 +200,7 @@ func (p *Plan) rollBack(outputs []*output, undoObjects func() []string, kept *ba
 		}
 	}
 	summary, rest, _ := strings.Cut(cause.Error(), "\n")
+	failure := func(advice string) error { return diag.KindOf(cause).Mark(diag.New(summary, advice)) }
 	if worded, ok := errors.AsType[diag.List](cause); ok {
 		rest = strings.TrimSpace(rest + "\n" + worded[0].Detail)
 	}
@@ -207,9 +208,9 @@ func (p *Plan) rollBack(outputs []*output, undoObjects func() []string, kept *ba
 		if kept != nil {
 			_ = s.Backups.Remove(kept.ID)
 		}
-		return diag.New(summary, strings.TrimSpace(fmt.Sprintf("%s\nEvery file is as it was, but this could not be put back: %s.\nOnce the cause is mended, mcpform apply clears up.", rest, strings.Join(left, ", "))))
+		return failure(strings.TrimSpace(fmt.Sprintf("%s\nEvery file is as it was, but this could not be put back: %s.\nOnce the cause is mended, mcpform apply clears up.", rest, strings.Join(left, ", "))))
 	} else if stuck = append(stuck, left...); stuck != nil && kept != nil {
-		return diag.New(summary, strings.TrimSpace(fmt.Sprintf("%s\nThese had been written, and could not be put back: %s.\nOnce the cause is mended, run mcpform apply to finish, or mcpform restore %s to go back.",
+		return failure(strings.TrimSpace(fmt.Sprintf("%s\nThese had been written, and could not be put back: %s.\nOnce the cause is mended, run mcpform apply to finish, or mcpform restore %s to go back.",
 			rest, strings.Join(stuck, ", "), kept.ID)))
 	}
 	// A write in place that failed may have torn its file, and then the backup is the only good copy.
@@ -218,9 +219,9 @@ func (p *Plan) rollBack(outputs []*output, undoObjects func() []string, kept *ba
 		if len(kept.Objects) > 0 {
 			rest += "\nWhat ran before runs again."
 		}
-		return diag.New(summary, strings.TrimSpace(rest+"\nEvery file is as it was."))
+		return failure(strings.TrimSpace(rest + "\nEvery file is as it was."))
 	} else if kept != nil {
-		return diag.New(summary, fmt.Sprintf("It could only be written in place, and may be damaged. Put it back with mcpform restore %s --whole-file.", kept.ID))
+		return failure(fmt.Sprintf("It could only be written in place, and may be damaged. Put it back with mcpform restore %s --whole-file.", kept.ID))
 	}
-	return diag.New(summary, rest)
+	return failure(rest)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpform/mcpform/engine/backup"
 	"github.com/mcpform/mcpform/engine/client"
+	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/schema"
@@ -135,7 +136,7 @@ func (o *output) locked(holder string, f func() error) error {
 	return f()
 }
 
-var errChanged = errors.New("it changed after the plan was made; run the command again")
+var errChanged = diag.Stale.Mark(errors.New("it changed after the plan was made; run the command again"))
 
 // commit puts the staged content in place. The slow part was done before the client's lock was taken,
 // and is done again only if the client has written since.

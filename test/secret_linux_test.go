@@ -72,7 +72,8 @@ const looking = `
 	? backup show
 	? outdated
 	? restore
-	? destroy`
+	? destroy
+	? eject`
 
 func (h *hunt) everyCommand() {
 	h.setUp()
@@ -109,6 +110,10 @@ func (h *hunt) everyCommand() {
 		0 help
 		0 search hosted
 		0 show hosted
+		? search hosted --catalog http://app:$catalog@$host/catalog.yaml?token=$catalog
+		? show hosted --catalog http://app:$catalog@$host/catalog.yaml?token=$catalog
+		1 search hosted --catalog http://app:$catalog@$host/hangup?token=$catalog
+		1 search hosted --catalog http://app:$catalog@$host/broken?token=$catalog
 		0 ui --openapi
 		1 start kept
 		1 stop kept
@@ -172,6 +177,8 @@ func (h *hunt) traffic() {
 		h.finish(c.process)
 	}
 
+	h.listeners()
+
 	c := h.connect(h.argv("proxy kept"), nil, keptPlaces)
 	h.run("0 traffic intercept --tool echo --direction client_to_server")
 	for _, end := range []string{"0 traffic forward $held", "0 traffic drop $held", "0 traffic modify $held --file edit.json"} {
@@ -197,6 +204,17 @@ func (h *hunt) traffic() {
 		1 proxy failing < {"jsonrpc":"2.0","id":1,"method":"ping"}
 		? proxy remote-hangup < {"jsonrpc":"2.0","id":1,"method":"ping"}
 		0 traffic rm --all`)
+}
+
+// listeners searches what a listening proxy says by itself, to its terminal and to a client, of a server that fails.
+func (h *hunt) listeners() {
+	for _, name := range []string{"failing", "missing", "remote-hangup"} {
+		l := h.listen(append(h.argv("proxy " + name)[1:], "--no-record")...)
+		l.token = h.words["console"]
+		_, err := l.connect("http", false)
+		h.search("the listener's answer for "+name, "", fmt.Sprint(err))
+		h.finish(l.process)
+	}
 }
 
 // edits changes the entries by hand and through mcpform, and leaves.
@@ -236,17 +254,23 @@ func (h *hunt) edits() {
 		0 fmt
 		0 remove own -y
 		0 forget ownremote
+		0 eject -y
+		0 list
+		0 backup show
+		0 restore -y
 		0 logout tracker
 		0 secret rm other
 		0 destroy -y
 		0 backup show
-		0 backup prune --keep 1`)
+		0 backup prune --keep 1
+		0 purge --list
+		0 purge -y --break-servers --skip-provider docker --skip-provider gateway`)
 }
 
 // brokenFiles puts a secret on the faulty line of each kind of file. The short run tries a sample of the commands on each.
 func (h *hunt) brokenFiles() {
 	h.setUp()
-	c, random := h.console(), rand.New(rand.NewPCG(*seed, 0))
+	random := rand.New(rand.NewPCG(*seed, 0))
 	lines := strings.Split(strings.TrimSpace(looking), "\n")
 	lines = append(lines, "? status", "? lock", "? get", "? apply", "? allow", "? verify", "? plan --json", "? list --json")
 	for i, file := range h.archive("broken") {
@@ -261,11 +285,13 @@ func (h *hunt) brokenFiles() {
 		for _, n := range random.Perm(len(lines))[:rounds(2, len(lines))] {
 			h.run(lines[n])
 		}
+		c := h.console()
 		h.ask(c, `
 			? GET /servers
 			? GET /plan
 			? GET /config/export
 			? GET /config/unmanaged`)
+		h.finish(c.process)
 		if !failed && h.t.Failed() {
 			h.t.Logf("that was with file %d, %s", i+1, file.Name)
 		}

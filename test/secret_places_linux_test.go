@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -30,7 +31,7 @@ func markedMachine(t *testing.T) *hunt {
 	for _, place := range strings.Fields("stored global other linked onepassword dotenv whole argument environment inherited session client typed") {
 		h.mark(place, `+/&é"x`)
 	}
-	for _, place := range strings.Fields("header query userinfo access refresh code added addedheader pasted installed broken console") {
+	for _, place := range strings.Fields("header query userinfo access refresh code added addedheader pasted installed broken console database storekey remote catalog") {
 		h.mark(place, "-7")
 	}
 	// A sensitive variable is written into a private file of a client, and so is a literal of the personal file.
@@ -49,9 +50,12 @@ func markedMachine(t *testing.T) *hunt {
 	for _, name := range []string{"bw", "op", "browser"} {
 		must(t, os.Chmod(h.locate("~/bin/"+name), 0o755))
 	}
+	h.git("remote", "add", "origin", h.expand("http://app:$remote@$host/shop.git"))
+	h.markers["remote"].homes = []string{"/.git/config"}
 	h.putOnPath(program, h.locate("~/bin/bw"))
 	for name, value := range map[string]string{
 		"SHOP_TOKEN": "$environment", "UNRELATED_TOKEN": "$inherited", "REMOTE_TOKEN": "$header", "BW_SESSION": "$session", "MCPFORM_VAR_env": "$varenv",
+		"DATABASE_URL": "postgres://app:$database@db.example.com/shop", "MCPFORM_SECRET_KEY": "$storekey-0123456789-0123456789-0123456789", "MCPFORM_TOKEN": "$console",
 		"BROWSER": h.locate("~/bin/browser"), "DOCKER_HOST": "unix://" + h.root + "/no-engine",
 	} {
 		h.env[name] = h.expand(value)
@@ -93,6 +97,9 @@ func (h *hunt) serveRemote() string {
 	mux.Handle("/", inner)
 	mux.HandleFunc("/hangup", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	answer("/broken", http.StatusInternalServerError, refusal)
+	mux.HandleFunc("/catalog.yaml", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFile(w, r, filepath.Join(h.home, "catalog.yaml"))
+	})
 	answer("/revoke", http.StatusBadRequest, refusal)
 	answer("/bad/token", http.StatusBadRequest, refusal)
 	// The token lasts a second, so that it is refreshed.

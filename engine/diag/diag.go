@@ -26,6 +26,7 @@ type Diagnostic struct {
 	Summary  string   `json:"summary"`
 	Detail   string   `json:"detail,omitempty"`
 	Position
+	Kind Kind `json:"-"`
 }
 
 // Position is a place in a file. Lines and columns count from 1.
@@ -59,25 +60,29 @@ func New(summary, detail string) error {
 
 // At returns an error with advice and a position.
 func At(at Position, summary, detail string) error {
-	return List{{Error, summary, detail, at}}
+	return List{{Error, summary, detail, at, ""}}
 }
 
 // Fail adds an error.
 func (l *List) Fail(at Position, summary, detail string) {
-	*l = append(*l, Diagnostic{Error, summary, detail, at})
+	*l = append(*l, Diagnostic{Error, summary, detail, at, ""})
 }
 
 // Warn adds a warning.
 func (l *List) Warn(at Position, summary, detail string) {
-	*l = append(*l, Diagnostic{Warning, summary, detail, at})
+	*l = append(*l, Diagnostic{Warning, summary, detail, at, ""})
 }
 
 // Add adds the diagnostics that err carries, or else err itself. A nil error adds nothing.
 func (l *List) Add(err error) {
+	from := len(*l)
 	if list, ok := errors.AsType[List](err); ok {
 		*l = append(*l, list...)
 	} else if err != nil {
 		l.Fail(Position{}, err.Error(), "")
+	}
+	if m, ok := errors.AsType[marked](err); ok {
+		m.kind.set((*l)[from:])
 	}
 }
 

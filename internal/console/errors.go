@@ -81,25 +81,20 @@ func failure(err error) *ErrorReply {
 	if e, ok := errors.AsType[*ErrorReply](err); ok {
 		return e
 	}
-	diags, advised := errors.AsType[diag.List](err)
+	_, advised := errors.AsType[diag.List](err)
 	is := func(targets ...error) bool {
 		return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
-	}
-	says := func(words ...string) bool {
-		return !slices.ContainsFunc(diags, func(d diag.Diagnostic) bool { return d.Line > 0 }) &&
-			slices.ContainsFunc(words, func(word string) bool { return strings.Contains(err.Error(), word) })
 	}
 	switch {
 	case is(history.ErrNotFound, backup.ErrNotFound, secret.ErrNotFound, traffic.ErrNotFound):
 		return fail(codeNotFound, err)
 	case is(context.Canceled, context.DeadlineExceeded):
 		return fail(codeUnavailable, err)
-	case says("Bitwarden"):
+	case is(diag.Bitwarden):
 		return fail(codeBitwarden, err)
-	case says("Docker engine", "Docker context", "Docker's settings", "docker mcp", "cannot pull ", "cannot start the container", "did not come up",
-		"cannot stop server", "cannot update server", "cannot create the network", "cannot remove a network"):
+	case is(diag.Docker):
 		return fail(codeDocker, err)
-	case says("changed after the plan"):
+	case is(diag.Stale):
 		return fail(codeConflict, err)
 	case advised:
 		return fail(codeValidation, err)

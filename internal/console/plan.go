@@ -128,9 +128,7 @@ func (s *Server) approvePlan(ctx context.Context, w *workspace.Workspace, t task
 		result, err := w.OrGlobal(global).Approve(ctx, proposal, digest, func(p *plan.Plan) {
 			j.step(1, 2, fmt.Sprintf("%s (changes: %d)", t.message, len(p.Changes)))
 		})
-		if errors.Is(err, workspace.ErrStalePlan) {
-			return nil, fail(codeConflict, err)
-		} else if err != nil {
+		if err != nil {
 			return nil, err
 		}
 		return describeOutcome(w, result), nil

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/mcpform/mcpform/engine/config"
+	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/mask"
 	"github.com/mcpform/mcpform/engine/plan"
 
@@ -55,7 +56,7 @@ func (w *work) Begin() error {
 			s.touched = true
 			// An undo must not find it still stopping.
 			if _, err := w.api.ContainerStop(context.WithoutCancel(ctx), s.old.ID, client.ContainerStopOptions{}); err != nil {
-				return fmt.Errorf("cannot stop server %q: %s", s.Name, reason(err))
+				return diag.Docker.Mark(fmt.Errorf("cannot stop server %q: %s", s.Name, reason(err)))
 			}
 			return nil
 		})
@@ -91,7 +92,7 @@ func (w *work) bringUp(ctx context.Context, s *service) error {
 		s.touched = true
 		limits, _ := resources(spec.Launch.Container)
 		if _, err := w.api.ContainerUpdate(certain, s.old.ID, client.ContainerUpdateOptions{Resources: &limits, RestartPolicy: &restartPolicy}); err != nil {
-			return fmt.Errorf("cannot update server %q: %s", s.Name, reason(err))
+			return diag.Docker.Mark(fmt.Errorf("cannot update server %q: %s", s.Name, reason(err)))
 		}
 		return w.await(ctx, s.old.ID, spec)
 	}

@@ -82,7 +82,7 @@ func (d *Docker) Attach(ctx context.Context, user User, c *Contents, log *logfil
 		case result := <-exit.Result:
 			return exited(result.StatusCode, c.Container)
 		case err := <-exit.Error:
-			return fmt.Errorf("was cut off from the Docker engine: %w", err)
+			return diag.Docker.Mark(fmt.Errorf("was cut off from the Docker engine: %w", err))
 		}
 	})}, nil
 }

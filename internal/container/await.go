@@ -70,7 +70,7 @@ func (w *work) await(ctx context.Context, id string, spec *launcher.Spec) error 
 		}
 		inspected, err := w.api.ContainerInspect(ctx, id, client.ContainerInspectOptions{})
 		if err != nil {
-			return fmt.Errorf("the Docker engine failed while server %q was starting: %s", spec.Name, reason(err))
+			return diag.Docker.Mark(fmt.Errorf("the Docker engine failed while server %q was starting: %s", spec.Name, reason(err)))
 		}
 		found := inspected.Container
 		if given = found.Config; restarts < 0 {
@@ -99,5 +99,5 @@ func (w *work) notUp(ctx context.Context, id string, spec *launcher.Spec, why, a
 	if lines != nil {
 		advice += "\nThe end of its log:\n  " + strings.Join(lines, "\n  ")
 	}
-	return diag.New(fmt.Sprintf("server %q did not come up: %s", spec.Name, why), strings.TrimSpace(advice))
+	return diag.Docker.Mark(diag.New(fmt.Sprintf("server %q did not come up: %s", spec.Name, why), strings.TrimSpace(advice)))
 }

@@ -135,7 +135,7 @@ func (c *Contents) failure(name string, err error) error {
 	case strings.Contains(text, "network") && strings.Contains(text, "not found"):
 		advice = "Run mcpform apply, which creates the networks that are missing."
 	}
-	return diag.New(fmt.Sprintf("cannot start the container of server %q: %s", name, text), advice)
+	return diag.Docker.Mark(diag.New(fmt.Sprintf("cannot start the container of server %q: %s", name, text), advice))
 }
 
 const portAdvice = "Stop what listens there, or choose another host_port."

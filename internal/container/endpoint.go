@@ -41,7 +41,7 @@ func findEndpoint() (endpoint, error) {
 		if e.Context = os.Getenv("DOCKER_CONTEXT"); e.Context == "" {
 			settings, err := config.Load("")
 			if err != nil {
-				return e, diag.New("cannot read Docker's settings: "+err.Error(), "Mend the file, or set DOCKER_HOST.")
+				return e, diag.Docker.Mark(diag.New("cannot read Docker's settings: "+err.Error(), "Mend the file, or set DOCKER_HOST."))
 			}
 			e.Context = settings.CurrentContext
 		}
@@ -63,7 +63,7 @@ func readContext(name string) (endpoint, error) {
 	var meta struct{ Endpoints struct{ Docker endpoint } }
 	data, err := os.ReadFile(filepath.Join(config.ContextStoreDir(), "meta", folder, "meta.json"))
 	if err != nil || json.Unmarshal(data, &meta) != nil || meta.Endpoints.Docker.Host == "" {
-		return endpoint{Host: "context " + name}, diag.New(fmt.Sprintf("there is no Docker context %q", name), "Choose one that docker context ls shows, with docker context use.")
+		return endpoint{Host: "context " + name}, diag.Docker.Mark(diag.New(fmt.Sprintf("there is no Docker context %q", name), "Choose one that docker context ls shows, with docker context use."))
 	}
 	e := endpoint{Host: meta.Endpoints.Docker.Host, Context: name, SkipTLSVerify: meta.Endpoints.Docker.SkipTLSVerify}
 	if certificates := filepath.Join(config.ContextStoreDir(), "tls", folder, "docker"); disk.Exists(certificates) || e.SkipTLSVerify {
@@ -106,7 +106,7 @@ func (e endpoint) connect(ctx context.Context) (api *client.Client, err error) {
 		api, err = client.New(options...)
 	}
 	if err != nil {
-		return nil, diag.New(fmt.Sprintf("cannot use the Docker engine at %s: %v", e, err), "Correct DOCKER_HOST, or the Docker context.")
+		return nil, diag.Docker.Mark(diag.New(fmt.Sprintf("cannot use the Docker engine at %s: %v", e, err), "Correct DOCKER_HOST, or the Docker context."))
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -137,5 +137,5 @@ func (e endpoint) down(err error) error {
 	case runtime.GOOS == "linux" && !strings.Contains(where, "desktop"):
 		advice = "Start it with sudo systemctl start docker."
 	}
-	return diag.New(fmt.Sprintf("the Docker engine at %s does not answer", e), advice)
+	return diag.Docker.Mark(diag.New(fmt.Sprintf("the Docker engine at %s does not answer", e), advice))
 }

@@ -62,7 +62,7 @@ func pull(ctx context.Context, api *client.Client, image string, progress func(s
 	if unread != nil {
 		advice = "Your login for its registry cannot be read: " + unread.Error()
 	}
-	return diag.New(fmt.Sprintf("cannot pull %s: %s", image, reason(err)), advice)
+	return diag.Docker.Mark(diag.New(fmt.Sprintf("cannot pull %s: %s", image, reason(err)), advice))
 }
 
 func follow(ctx context.Context, stream client.ImagePullResponse, tell func(done, total int64)) error {

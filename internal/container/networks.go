@@ -77,7 +77,7 @@ func (w *work) createNetworks(ctx context.Context) error {
 			labels := w.labels(g.Claim)
 			labels[labelScope], labels[labelName] = string(g.Spec.Scope), g.Spec.Name
 			if _, err := w.api.NetworkCreate(ctx, name, client.NetworkCreateOptions{Driver: w.missing[name], Attachable: true, Labels: labels}); err != nil {
-				return fmt.Errorf("cannot create the network %q: %s", name, reason(err))
+				return diag.Docker.Mark(fmt.Errorf("cannot create the network %q: %s", name, reason(err)))
 			}
 			w.made = append(w.made, name)
 		}
@@ -88,7 +88,7 @@ func (w *work) createNetworks(ctx context.Context) error {
 func (w *work) removeNetworks(ctx context.Context, networks []string) error {
 	return each(networks, func(name string) error {
 		if _, err := w.api.NetworkRemove(ctx, name, client.NetworkRemoveOptions{}); err != nil && !errdefs.IsNotFound(err) {
-			return fmt.Errorf("cannot remove a network: %s", reason(err))
+			return diag.Docker.Mark(fmt.Errorf("cannot remove a network: %s", reason(err)))
 		}
 		return nil
 	})

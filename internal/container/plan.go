@@ -62,7 +62,7 @@ func (d *Docker) Plan(r live.Request) (live.Work, error) {
 	}
 	diags, worded := errors.AsType[diag.List](err)
 	if !worded {
-		diags.Fail(diag.Position{}, fmt.Sprintf("the Docker engine at %s failed: %s", d.Endpoint(), reason(err)), "")
+		diags.Add(diag.Docker.Mark(fmt.Errorf("the Docker engine at %s failed: %s", d.Endpoint(), reason(err))))
 	}
 	if w.api == nil && !needed {
 		diags[0].Severity, diags[0].Summary = diag.Warning, diags[0].Summary+", so it is not known whether a container was left behind"

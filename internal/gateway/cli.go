@@ -48,7 +48,7 @@ func call(ctx context.Context, input string, args ...string) (string, error) {
 	if err == nil {
 		return stdout.String(), nil
 	} else if cmd.Err != nil {
-		return "", diag.New("a gateway needs docker mcp, and docker is not on PATH", "Install Docker, with its MCP Toolkit. "+skipAdvice)
+		return "", diag.Docker.Mark(diag.New("a gateway needs docker mcp, and docker is not on PATH", "Install Docker, with its MCP Toolkit. "+skipAdvice))
 	}
 	said := stderr.String()
 	if input != "" {
@@ -58,7 +58,7 @@ func call(ctx context.Context, input string, args ...string) (string, error) {
 	if ctx.Err() != nil || len(line) == 0 {
 		line = []rune(cmp.Or(context.Cause(ctx), err).Error())
 	}
-	return "", fmt.Errorf("docker mcp %s failed: %s", strings.Join(args[:min(2, len(args))], " "), string(line[:min(len(line), maxComplaint)]))
+	return "", diag.Docker.Mark(fmt.Errorf("docker mcp %s failed: %s", strings.Join(args[:min(2, len(args))], " "), string(line[:min(len(line), maxComplaint)])))
 }
 
 // Found is a profile that Docker has.
@@ -84,7 +84,7 @@ func (*Gateway) Show(ctx context.Context, id string) (*Found, error) {
 		if p, err = profile.Decode(text); err == nil && p.Id == id {
 			return &Found{p, text}, nil
 		}
-		err = fmt.Errorf("what docker mcp shows of profile %q cannot be read: %w", id, cmp.Or(err, errors.New("it is another profile")))
+		err = diag.Docker.Mark(fmt.Errorf("what docker mcp shows of profile %q cannot be read: %w", id, cmp.Or(err, errors.New("it is another profile"))))
 	}
 	return nil, diagnose(ctx, err)
 }
@@ -94,14 +94,14 @@ func diagnose(ctx context.Context, failure error) error {
 	version, err := call(ctx, "", "--version")
 	// Without the plugin, docker refuses the command or takes the flag for its own.
 	if err != nil || strings.HasPrefix(version, "Docker version") {
-		return diag.New("a gateway needs docker mcp, and this docker does not have it",
-			"Turn on the MCP Toolkit in Docker Desktop, or install the plugin from https://github.com/docker/mcp-gateway. "+skipAdvice)
+		return diag.Docker.Mark(diag.New("a gateway needs docker mcp, and this docker does not have it",
+			"Turn on the MCP Toolkit in Docker Desktop, or install the plugin from https://github.com/docker/mcp-gateway. "+skipAdvice))
 	}
 	if help, err := call(ctx, "", "gateway", "run", "--help"); err == nil && !strings.Contains(help, "--profile") {
-		return diag.New(fmt.Sprintf("docker mcp %.40s is too old: it has no profiles", strings.TrimSpace(version)),
-			"Upgrade it, or try docker mcp feature enable profiles. "+skipAdvice)
+		return diag.Docker.Mark(diag.New(fmt.Sprintf("docker mcp %.40s is too old: it has no profiles", strings.TrimSpace(version)),
+			"Upgrade it, or try docker mcp feature enable profiles. "+skipAdvice))
 	}
-	return diag.New(failure.Error(), "docker mcp needs a running engine. "+skipAdvice)
+	return diag.Docker.Mark(diag.New(failure.Error(), "docker mcp needs a running engine. "+skipAdvice))
 }
 
 // put creates or replaces a profile. docker mcp takes one only from a file.

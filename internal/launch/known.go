@@ -46,8 +46,16 @@ func (l *Launch) KnowAlso(other *Launch) {
 // knowInherited notes the credentials among the variables that a program gets though nothing declares them.
 func (l *Launch) knowInherited(environ []string) {
 	for _, pair := range environ {
-		if name, value, _ := strings.Cut(pair, "="); len(value) >= shortestVariable && !filepath.IsAbs(value) && mask.SecretName(name) {
+		switch name, value, _ := strings.Cut(pair, "="); {
+		case len(value) < shortestVariable || filepath.IsAbs(value):
+		case mask.SecretName(name):
 			l.know(name, &schema.Segment{Kind: schema.Kind_ENV, Value: name}, value)
+		case strings.Contains(value, "://"): // As DATABASE_URL and HTTPS_PROXY do, it may have a password.
+			for _, credential := range new(mask.Masker).Credentials(mask.Text{Value: value}) {
+				if len(credential) >= shortestVariable {
+					l.know(name, nil, credential)
+				}
+			}
 		}
 	}
 }

@@ -30,6 +30,7 @@ func (r *Resolver) Resolve(ctx context.Context, reference string) (value string,
 		value, err = r.stored(ctx, reference)
 	case strings.HasPrefix(reference, "bw://"):
 		value, err = r.bitwarden(ctx, rest[len("//"):])
+		err = diag.Bitwarden.Mark(err)
 	case strings.HasPrefix(reference, "op://"):
 		value, err = r.onePassword(ctx, reference)
 	case hasScheme && scheme == "dotenv":

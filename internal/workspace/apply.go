@@ -99,7 +99,7 @@ func (w *Workspace) carryOut(makePlan func() (*engine.Plan, error), approval App
 	case approval.Ask == nil:
 		approval.Show(p.Plan)
 	case !slices.Equal(shown.Fingerprints(), p.Fingerprints()), !shown.SameUnseen(p):
-		return nil, diag.New("something changed after the plan was shown", "Nothing has been written. Run the command again to see the new plan.")
+		return nil, diag.Stale.Mark(diag.New("something changed after the plan was shown", "Nothing has been written. Run the command again to see the new plan."))
 	}
 	if err := w.options.Context.Err(); err != nil {
 		return nil, err

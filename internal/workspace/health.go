@@ -61,6 +61,8 @@ type Health struct {
 	Container *container.Usage `json:"container,omitempty"`
 	// Gateway is nil unless the server is one.
 	Gateway *gateway.Service `json:"gateway,omitempty"`
+
+	kind diag.Kind
 }
 
 // Unwell reports whether the server should work, and does not.
@@ -132,7 +134,7 @@ func (w *Workspace) examine(ctx context.Context, e *Endpoint, timeout time.Durat
 	}
 	if err := e.lostLauncher(); err != nil {
 		failed := explainFailure(err, w.engine.Masker.Message)
-		h.State, h.Reason, h.Advice = failed.state, failed.reason, failed.advice
+		h.State, h.Reason, h.Advice, h.kind = failed.state, failed.reason, failed.advice, failed.kind
 		return h
 	}
 	failed := w.visit(ctx, e, timeout, func(ctx context.Context, s *visitor) error {
@@ -148,6 +150,7 @@ func (w *Workspace) examine(ctx context.Context, e *Endpoint, timeout time.Durat
 	if failed == nil {
 		return h
 	}
+	h.kind = failed.kind
 	if h.State, h.Reason, h.Advice, h.Log = failed.state, failed.reason, failed.advice, failed.log; e.service != nil && ctx.Err() == nil {
 		h.explainService(ctx, e)
 	}
@@ -159,7 +162,7 @@ func (h *Health) explainService(ctx context.Context, e *Endpoint) {
 	usage, err := e.Usage(ctx)
 	if err != nil {
 		failed := explainFailure(err, e.workspace.engine.Masker.Message)
-		h.Reason, h.Advice = failed.reason, failed.advice
+		h.Reason, h.Advice, h.kind = failed.reason, failed.advice, failed.kind
 		return
 	}
 	if h.Container, h.Log = usage, nil; usage.Running == 0 {
@@ -190,6 +193,7 @@ type visitor struct {
 // visitFailure says why a visit failed. Its text is masked.
 type visitFailure struct {
 	state          HealthState
+	kind           diag.Kind
 	reason, advice string
 	log            []string
 }
@@ -244,7 +248,7 @@ func explainFailure(err error, mask func(string) string) *visitFailure {
 	for _, d := range diags {
 		reasons, advice = append(reasons, d.Summary), append(advice, d.Detail)
 	}
-	failed := &visitFailure{state: HealthError, reason: mask(strings.Join(reasons, "; ")), advice: mask(strings.TrimSpace(strings.Join(slices.Compact(advice), "\n")))}
+	failed := &visitFailure{state: HealthError, kind: diag.KindOf(err), reason: mask(strings.Join(reasons, "; ")), advice: mask(strings.TrimSpace(strings.Join(slices.Compact(advice), "\n")))}
 	if probe.Code(err) == mcp.CodeNeedsLogin {
 		failed.state = HealthNeedsLogin
 		failed.reason, failed.advice, _ = strings.Cut(failed.reason, ". ") // A JSON-RPC error has one text for both.

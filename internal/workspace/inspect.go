@@ -35,7 +35,7 @@ func (in *Inspection) Err() error {
 	if h.State == HealthActive {
 		return nil
 	}
-	return diag.New(h.Name+": "+h.Reason, (&visitFailure{advice: h.Advice, log: h.Log}).detail())
+	return h.kind.Mark(diag.New(h.Name+": "+h.Reason, (&visitFailure{advice: h.Advice, log: h.Log}).detail()))
 }
 
 // InspectedTool is a tool that a server has, whether or not its clients get it.

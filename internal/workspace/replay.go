@@ -213,7 +213,7 @@ func (p *Replay) Run(ctx context.Context) (*replay.Report, error) {
 	})
 	if err != nil {
 		failed := visitFailure{log: l.Log.Recent(5)}
-		return nil, masked(l.Log, diag.New(err.Error(), failed.detail())).Err()
+		return nil, masked(l.Log, diag.KindOf(err).Mark(diag.New(err.Error(), failed.detail()))).Err()
 	}
 	p.Summary = l.Log.Mask(p.Summary)
 	for i := range report.Differences {

@@ -27,7 +27,7 @@ type Review struct {
 }
 
 // ErrStalePlan says that planning again gives another plan than the one that was approved.
-var ErrStalePlan = errors.New("something changed after the plan was shown, so nothing has been written; review the new plan")
+var ErrStalePlan = diag.Stale.Mark(errors.New("something changed after the plan was shown, so nothing has been written; review the new plan"))
 
 // HasConfiguration reports whether the folder has a configuration.
 func (w *Workspace) HasConfiguration() bool { return w.found }

@@ -39,7 +39,9 @@ func (w *Workspace) try(ctx context.Context, t Trial, f func(context.Context, *v
 	return nil, failed.err(e)
 }
 
-func (f *visitFailure) err(e *Endpoint) error { return diag.New(e.Name+": "+f.reason, f.detail()) }
+func (f *visitFailure) err(e *Endpoint) error {
+	return f.kind.Mark(diag.New(e.Name+": "+f.reason, f.detail()))
+}
 
 // detail returns the advice, and the end of the server's log.
 func (f *visitFailure) detail() string {
