@@ -9,7 +9,7 @@ linters:
     - gocritic
     - misspell
     - nilerr
-    - revive
+    - revive # Its default rules include package-comments: each package says what it is for.
     - unconvert
     - unparam
   settings:
@@ -21,11 +21,10 @@ linters:
           deny:
             - pkg: github.com/mcpform/mcpform/providers
         actions:
-          files: ["${base-path}/internal/**", "!${base-path}/internal/{console,report,history}/**"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{console,report}/**"]
           deny:
             - pkg: github.com/mcpform/mcpform/internal/console
             - pkg: github.com/mcpform/mcpform/internal/report
-            - pkg: github.com/mcpform/mcpform/internal/history
         services:
           files: ["${base-path}/internal/**", "!${base-path}/internal/{console,report,workspace}/**"]
           deny:
@@ -41,6 +40,7 @@ linters:
             - pkg: github.com/mcpform/mcpform/internal/catalog
             - pkg: github.com/mcpform/mcpform/internal/traffic
             - pkg: github.com/mcpform/mcpform/internal/login
+            - pkg: github.com/mcpform/mcpform/internal/history
         engine:
           files: ["${base-path}/engine/**"]
           deny:
@@ -71,9 +71,6 @@ linters:
           files: ["${base-path}/schema/**"]
           deny:
             - pkg: github.com/mcpform/mcpform/providers
-    staticcheck:
-      # The defaults, and ST1000: each package says what it is for.
-      checks: [all, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022]
     # misspell has no locale, since prose is UK English and identifiers may be US.
   exclusions:
     generated: strict
