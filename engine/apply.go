@@ -12,6 +12,7 @@ import (
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/record"
+	"github.com/mcpform/mcpform/schema"
 )
 
 // Apply carries out a plan: all of it, or none. The caller holds the engine's lock, and no other
@@ -73,11 +74,11 @@ func (p *Plan) sweep() {
 	if p.book.lock != nil {
 		files = append(files, p.book.lock.File)
 	}
-	for _, t := range p.covered {
-		files = append(files, p.survey.files[t.File].stored)
-	}
-	for _, o := range p.outputs {
-		files = append(files, o.stored)
+	// That run may have been for clients that this one is not.
+	for _, t := range p.survey.targets {
+		if t.Scope != schema.Project || p.survey.Checkout.HoldsResolved(t.Resolved()) {
+			files = append(files, &disk.File{Real: t.Resolved()})
+		}
 	}
 	disk.Sweep(files...)
 }
@@ -102,7 +103,7 @@ func (p *Plan) newBackup() (*backup.Backup, error) {
 			b.Tables = append(b.Tables, backup.Table{Place: st.target.Place})
 		}
 		table := &b.Tables[len(b.Tables)-1]
-		table.Entries = append(table.Entries, st.Entry)
+		table.Entries = append(table.Entries, backup.Entry{Name: st.Name, Before: p.book.toKeep(st.target, st.Name, st.Before), After: st.After})
 	}
 	for _, o := range p.outputs {
 		b.Files = append(b.Files, backup.File{Place: o.file.targets[0].Place, Existed: o.stored.Exists()})

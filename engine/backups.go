@@ -73,7 +73,7 @@ func (s *Survey) Snapshot(clients []string, reason string) (*backup.Backup, erro
 		}
 		kept, claims := backup.Table{Place: t.Place}, book.claims(t)
 		for _, node := range table.Members() {
-			kept.Entries = append(kept.Entries, backup.Entry{Name: node.Key, Before: backup.State{Content: contentOf(node), Claims: claims[node.Key]}})
+			kept.Entries = append(kept.Entries, backup.Entry{Name: node.Key, Before: book.toKeep(t, node.Key, backup.State{Content: contentOf(node), Claims: claims[node.Key]})})
 		}
 		if f := s.files[t.File]; f.stored.Exists() && !slices.Contains(files, f) {
 			files, b.Files = append(files, f), append(b.Files, backup.File{Place: t.Place, Existed: true})
@@ -87,7 +87,7 @@ func (s *Survey) Snapshot(clients []string, reason string) (*backup.Backup, erro
 	err = s.Backups.Begin(b)
 	var copying errgroup.Group
 	for i, f := range files {
-		copying.Go(func() error { return disk.Create(s.Backups.Copy(b, i), f.stored.Data) })
+		copying.Go(func() error { return f.stored.Keep(s.Backups.Copy(b, i)) })
 	}
 	if err = errors.Join(err, copying.Wait()); err == nil {
 		err = s.Backups.Save(b)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/mcpform/mcpform/engine/backup"
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/disk"
@@ -87,6 +88,19 @@ func (b *book) claims(t *client.Target) map[string][]record.Claim {
 		claims[name] = append([]record.Claim{{Digest: digest, Committed: true}}, claims[name]...)
 	}
 	return claims
+}
+
+// toKeep returns an entry's state for a backup. A claim that only the journal has goes with it, or a restore would disown the entry.
+func (b *book) toKeep(t *client.Target, name string, state backup.State) backup.State {
+	if journal := b.journal.Claims(t.Place)[name]; len(journal) > 0 {
+		if s := b.standing(t, state.Claims, journal, state.Content.Get()); s.journalled {
+			if s.mine.Committed {
+				s.mine.Dir = ""
+			}
+			state.Claims = append(slices.DeleteFunc(slices.Clone(state.Claims), b.mine), *s.mine)
+		}
+	}
+	return state
 }
 
 // set replaces the claims on some of a target's entries.

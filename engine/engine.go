@@ -100,8 +100,9 @@ func (e *Engine) Lock(ctx context.Context, waiting func()) (unlock func(), err e
 	lock := flock.New(filepath.Join(e.State, "lock"))
 	var taken bool
 	if err = os.MkdirAll(e.State, 0o700); err == nil {
-		// Backups hold secrets, and a home folder can be a repository.
-		if ignore := filepath.Join(e.State, ".gitignore"); !disk.Exists(ignore) {
+		// Backups hold secrets, and a home folder can be a repository. A kill or a full disk can leave the file empty.
+		ignore := filepath.Join(e.State, ".gitignore")
+		if info, err := os.Stat(ignore); err != nil || info.Size() == 0 {
 			_ = os.WriteFile(ignore, []byte("*\n"), 0o600)
 		}
 		taken, err = lock.TryLock()

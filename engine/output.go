@@ -12,7 +12,6 @@ import (
 
 	"github.com/mcpform/mcpform/engine/backup"
 	"github.com/mcpform/mcpform/engine/client"
-	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/schema"
@@ -136,53 +135,63 @@ func (o *output) locked(holder string, f func() error) error {
 	return f()
 }
 
-var errChanged = diag.Stale.Mark(errors.New("it changed after the plan was made; run the command again"))
-
 // commit puts the staged content in place. The slow part was done before the client's lock was taken,
 // and is done again only if the client has written since.
 func (o *output) commit() error {
-	for attempt := 0; !o.stored.Unchanged(); attempt++ {
-		if o.whole || attempt == 20 {
-			return errChanged
+	for attempt := 0; ; attempt++ {
+		err := o.put()
+		if o.done = err == nil; o.done && o.overwritten() {
+			o.done, err = false, disk.ErrChanged
+			_ = os.Remove(o.backup)
+		}
+		if !errors.Is(err, disk.ErrChanged) || o.whole || attempt == 20 {
+			return err
 		}
 		if err := o.redo(false); err != nil {
 			return err
 		}
 	}
-	var err error
-	switch {
-	case o.pieces != nil:
-		err = o.staged.Commit(o.backup)
-	case o.stored.Exists():
-		if o.backup != "" {
-			err = disk.Create(o.backup, o.stored.Data)
-		}
-		if err == nil {
-			err = disk.Cause(os.Remove(o.stored.Real))
-		}
-	}
-	o.done = err == nil
-	return err
 }
 
-// redo reads the file afresh, confirms that each entry is as the steps expect, and stages them or their reverse.
-func (o *output) redo(undo bool) (err error) {
-	// A large file is not held twice.
-	o.staged.Discard()
-	o.stored.Data, o.pieces, o.staged, o.file.doc = nil, nil, nil, nil
-	if o.stored, err = disk.Read(o.stored.Path); err != nil {
-		return err
+func (o *output) put() error {
+	switch {
+	case o.pieces != nil:
+		return o.staged.Commit(o.backup)
+	case !o.stored.Unchanged():
+		return disk.ErrChanged
+	case !o.stored.Exists():
+		return nil
+	case o.backup != "":
+		if err := o.stored.Keep(o.backup); err != nil {
+			return err
+		}
 	}
-	if o.file.doc, err = o.file.parse(o.stored.Data); err != nil {
-		return errChanged
+	return disk.Cause(os.Remove(o.stored.Real))
+}
+
+// overwritten reports whether a client without a lock, which had read the file before the commit, has now put the old entries back.
+func (o *output) overwritten() bool {
+	if o.whole || o.file.location.Locked {
+		return false
 	}
+	o.stored.AwaitRival()
+	now, err := disk.Read(o.stored.Path)
+	if err != nil || checksum(now.Data) == checksum(o.pieces...) {
+		return false
+	}
+	doc, err := o.file.parse(now.Data)
+	return err == nil && o.fits(doc, false)
+}
+
+// fits reports whether each entry is as the steps expect it, or for undo as they leave it.
+func (o *output) fits(doc *document.Document, undo bool) bool {
 	tables := map[string]map[string]*document.Node{}
 	for _, st := range o.steps {
 		key := st.target.Key()
 		if tables[key] == nil {
-			table, err := st.target.Read(o.file.doc)
+			table, err := st.target.Read(doc)
 			if err != nil {
-				return errChanged
+				return false
 			}
 			tables[key] = table.Index()
 		}
@@ -191,8 +200,22 @@ func (o *output) redo(undo bool) (err error) {
 			expected = st.After
 		}
 		if !expected.Content.Equal(contentOf(tables[key][st.Name])) {
-			return errChanged
+			return false
 		}
+	}
+	return true
+}
+
+// redo reads the file afresh, confirms that the steps still fit, and stages them or their reverse.
+func (o *output) redo(undo bool) (err error) {
+	// A large file is not held twice.
+	o.staged.Discard()
+	o.stored.Data, o.pieces, o.staged, o.file.doc = nil, nil, nil, nil
+	if o.stored, err = disk.Read(o.stored.Path); err != nil {
+		return err
+	}
+	if o.file.doc, err = o.file.parse(o.stored.Data); err != nil || !o.fits(o.file.doc, undo) {
+		return disk.ErrChanged
 	}
 	if o.pieces, err = o.file.doc.Edit(edits(o.file.doc, o.steps, undo)); err != nil {
 		return err
@@ -215,14 +238,17 @@ func (o *output) undo() error {
 		return err
 	case !bytes.Equal(now.Data, bytes.Join(o.pieces, nil)):
 		if o.whole {
-			return errChanged
+			return disk.ErrChanged
 		}
 		if err := o.redo(true); err != nil {
 			return err
 		}
 		return o.staged.Commit("")
 	case o.stored.Exists():
-		return now.Replace(o.stored.Data, o.mode)
+		if o.staged, err = now.Stage([][]byte{o.stored.Data}, o.mode); err != nil {
+			return err
+		}
+		return o.staged.Commit("")
 	case now.Exists():
 		return os.Remove(now.Real)
 	}

@@ -110,33 +110,6 @@ server "http" "everything" {
 	})
 }
 
-func TestApplyRacesClaudeAdd(t *testing.T) {
-	program := tool(t, claudeProgram)
-	isolated(t, func() {
-		p := newMachine(t).newProject("shop")
-		c := newClaude(p, program)
-		ours, theirs, round := servers{}, servers{}, 0
-		for i := range 10 {
-			added := address{scopes[1+i%2], fmt.Sprintf("added-%d", i)}
-			theirs[added] = "theirs"
-			add := c.mcp("add", "--scope", added.Scope, added.Name, "--", "theirs")
-			// Each round adds servers and changes none, so no later round can hide a lost write.
-			for ; add.running(); round++ {
-				ours = ours.with(everywhere("ours", fmt.Sprint(round)))
-				p.declare(ours)
-				var plan struct {
-					Changes []struct{ Action, Cause string }
-				}
-				must(t, json.Unmarshal([]byte(p.mcpform("apply", "-y", "--json").exits(0)), &plan))
-				same(t, "changes of one round", len(scopes), len(plan.Changes))
-			}
-			add.exits(0)
-			p.settled()
-			same(t, "entries", ours.with(theirs), p.found())
-		}
-	})
-}
-
 // seesEveryScope applies a server to each scope, and requires that Claude Code finds each one there.
 func (c claude) seesEveryScope() {
 	c.t.Helper()

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestAppliesAtOnceLoseNothing(t *testing.T) {
+func TestFaultAppliesAtOnceLoseNothing(t *testing.T) {
 	m := newMachine(t)
 	projects := []*project{m.newProject("a"), m.newProject("b"), m.newProject("c")}
 	// The last round declares nothing, which shows that no claim was lost either.
@@ -33,7 +33,7 @@ func TestAppliesAtOnceLoseNothing(t *testing.T) {
 	}
 }
 
-func TestApplyWaitsForClaudesLock(t *testing.T) {
+func TestFaultApplyWaitsForClaudesLock(t *testing.T) {
 	p := newMachine(t).newProject("shop")
 	earlier, ours := everywhere("theirs", "earlier"), everywhere("ours", "one")
 	p.byHand(earlier)
@@ -52,7 +52,7 @@ func TestApplyWaitsForClaudesLock(t *testing.T) {
 	same(t, "theme", "dark", readJSON(t, p.claudeState())["theme"])
 }
 
-func TestApplyGivesWayIfTheLocksHolderTakesItsName(t *testing.T) {
+func TestFaultApplyGivesWayIfTheLocksHolderTakesItsName(t *testing.T) {
 	p := newMachine(t).newProject("shop")
 	p.declare(everywhere("ours", "one"))
 	apply, release := p.stalledApply()

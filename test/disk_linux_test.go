@@ -3,8 +3,11 @@ package test
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -58,7 +61,7 @@ func pendingChange(t *testing.T) (*project, servers) {
 
 // A file that is mounted singly is written in place, so a full disk stops it only when
 // others have been replaced already. The records come last of all.
-func TestFailingDiskLeavesEveryFileAsItWas(t *testing.T) {
+func TestFaultFailingDiskLeavesEveryFileAsItWas(t *testing.T) {
 	places := map[string]func(*project) string{
 		"home":         func(p *project) string { return p.home },
 		"project":      func(p *project) string { return p.dir },
@@ -94,7 +97,7 @@ func TestFailingDiskLeavesEveryFileAsItWas(t *testing.T) {
 	}
 }
 
-func TestReadOnlyAfterAnotherFileIsReplaced(t *testing.T) {
+func TestFaultReadOnlyAfterAnotherFileIsReplaced(t *testing.T) {
 	isolated(t, func() {
 		p, want := pendingChange(t)
 		before := p.files()
@@ -109,7 +112,7 @@ func TestReadOnlyAfterAnotherFileIsReplaced(t *testing.T) {
 	})
 }
 
-func TestSinglyMountedFileIsWrittenInPlaceAndRecovered(t *testing.T) {
+func TestFaultSinglyMountedFileIsWrittenInPlaceAndRecovered(t *testing.T) {
 	isolated(t, func() {
 		p, want := pendingChange(t)
 		file, host := p.claudeState(), filepath.Join(p.root, "host.json")
@@ -128,4 +131,90 @@ func TestSinglyMountedFileIsWrittenInPlaceAndRecovered(t *testing.T) {
 		p.apply()
 		same(t, "entries after the next apply", want, p.found())
 	})
+}
+
+// diskFault is a way in which a step fails. A lasting one also fails all later steps, and so the way back.
+type diskFault struct {
+	name    string
+	errno   syscall.Errno
+	lasting bool
+}
+
+// failAt runs an apply in which a step fails, the nth time that it is taken.
+func (f *fleet) failAt(t *testing.T, at writeStep, nth int, fault diskFault) (apply *process, met bool) {
+	t.Helper()
+	apply = f.stepped(t, func(_ *process, step writeStep) syscall.Errno {
+		if step == at {
+			if nth--; nth == 0 {
+				return fault.errno
+			}
+		}
+		if nth <= 0 && fault.lasting && (fault.errno != syscall.ENOSPC || step.call != "remove") {
+			return fault.errno
+		}
+		return 0
+	}, "apply", "-y")
+	return apply, nth <= 0
+}
+
+// outside leaves out the state folder, in which a failure may leave a key or a folder.
+func (f *fleet) outside(files map[string]string) map[string]string {
+	files = maps.Clone(files)
+	maps.DeleteFunc(files, func(path, file string) bool { return strings.HasPrefix(path, f.state("")) || file[0] == 'd' })
+	return files
+}
+
+func TestFaultFailureAtEachStep(t *testing.T) {
+	faults := []diskFault{{"once", syscall.EIO, false}, {"full", syscall.ENOSPC, true}, {"read-only", syscall.EROFS, true}}
+	some := slices.Concat(shelves[:3], shelves[5:6])
+	wanted := stockOf(some, "new", "changed", "added")
+	outcomes := newTally(t, "failed steps")
+	for name, was := range map[string]stock{"first": nil, "later": stockOf(some, "old", "changed", "dropped")} {
+		prepare := func(t *testing.T) *fleet {
+			f := newFleet(t, shelves[:3])
+			if was != nil {
+				f.order(was)
+				f.mcpform("apply", "-y").exits(0)
+			}
+			f.order(wanted)
+			return f
+		}
+		var steps []writeStep
+		prepare(t).stepped(t, func(_ *process, step writeStep) syscall.Errno { steps = append(steps, step); return 0 }, "apply", "-y").exits(0)
+		slices.SortFunc(steps, func(a, b writeStep) int { return strings.Compare(a.String(), b.String()) })
+		t.Logf("the %s apply has %d steps that write", name, len(steps))
+		all := len(steps) * len(faults)
+		for _, i := range rand.New(rand.NewPCG(*seed, 0)).Perm(all)[:rounds(15, all)] {
+			step, fault := steps[i/len(faults)], faults[i%len(faults)]
+			nth := 1 + i/len(faults) - slices.Index(steps, step)
+			t.Run(strings.ReplaceAll(fmt.Sprint(name, " ", fault.name, " ", step, " ", nth), "/", ","), func(t *testing.T) {
+				t.Parallel()
+				f := prepare(t)
+				before := f.files()
+				apply, met := f.failAt(t, step, nth, fault)
+				replaced, _ := f.requireWhole(before, was, wanted)
+				switch message := apply.stderr.String(); {
+				case !met:
+					// Which of two writers makes a folder varies.
+					same(t, "a step that was not taken", "mkdir", step.call)
+					outcomes.add("not taken")
+				case apply.wait() == 0:
+					same(t, "entries after a failure that does not matter", wanted, f.managed())
+					outcomes.add("the apply was finished all the same")
+				case replaced > 0 || strings.Contains(message, "could not be put back"):
+					same(t, "the fault lasts", true, fault.lasting)
+					apply.fails(fault.errno.Error(), "could not be put back")
+					outcomes.add("it said what could not be put back")
+				default:
+					apply.fails(fault.errno.Error())
+					after := f.outside(f.files())
+					maps.DeleteFunc(after, func(path, _ string) bool { return fault.errno == syscall.EROFS && strings.Contains(path, ".mcpform-") })
+					same(t, "files after the failure", f.outside(before), after)
+					outcomes.add("every file was as before")
+				}
+				f.converges([]stock{wanted, was}[i%2])
+				f.empties()
+			})
+		}
+	}
 }

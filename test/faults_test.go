@@ -1,6 +1,12 @@
 package test
 
-import "flag"
+import (
+	"flag"
+	"maps"
+	"slices"
+	"sync"
+	"testing"
+)
 
 // The fault harness is the tests named TestFault. They are short and seeded by default. The long run is
 //
@@ -16,4 +22,26 @@ func rounds(short, full int) int {
 		return full
 	}
 	return short
+}
+
+// tally counts what a test has met, and logs that at its end.
+type tally struct {
+	sync.Mutex
+	counts map[string]int
+}
+
+func newTally(t *testing.T, title string) *tally {
+	c := &tally{counts: map[string]int{}}
+	t.Cleanup(func() {
+		for _, name := range slices.Sorted(maps.Keys(c.counts)) {
+			t.Logf("%s: %s: %d", title, name, c.counts[name])
+		}
+	})
+	return c
+}
+
+func (c *tally) add(name string) {
+	c.Lock()
+	defer c.Unlock()
+	c.counts[name]++
 }

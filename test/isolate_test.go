@@ -57,10 +57,13 @@ func isolated(t *testing.T, body func()) {
 	if deadline, set := t.Deadline(); set && time.Until(deadline) > 10*time.Minute { // More than go test gives by itself.
 		timeout = time.Until(deadline) - time.Minute
 	}
-	cmd := unshared(self, "-test.v", "-test.timeout="+timeout.String(), "-test.run=^"+strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^")+"$")
+	cmd := unshared(self, "-test.v", "-test.timeout="+timeout.String(), fmt.Sprint("-long=", *long), fmt.Sprint("-seed=", *seed),
+		"-test.run=^"+strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^")+"$")
 	cmd.Env = append(os.Environ(), isolatedVariable+"=1", binaryVariable+"="+program)
 	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()+" ") {
 		t.Fatalf("in its namespaces (%v):\n%s", err, out)
+	} else if *long {
+		t.Logf("in its namespaces:\n%s", out)
 	}
 }
 

@@ -42,10 +42,17 @@ func (s *Stamps) Modified(path string) time.Time {
 // Changed reports whether one of the paths may have changed.
 func (s *Stamps) Changed() bool {
 	for path, was := range s.infos {
-		is, _ := os.Stat(path)
-		if (was == nil) != (is == nil) || is != nil && (!os.SameFile(was, is) || !was.ModTime().Equal(is.ModTime()) || was.Size() != is.Size() || was.Mode() != is.Mode()) {
+		if is, _ := os.Stat(path); !sameStamp(was, is) {
 			return true
 		}
 	}
 	return s.unsure
+}
+
+// sameStamp compares two looks at a path. Nil is for a missing file.
+func sameStamp(was, is fs.FileInfo) bool {
+	if was == nil || is == nil {
+		return was == is
+	}
+	return os.SameFile(was, is) && was.ModTime().Equal(is.ModTime()) && was.Size() == is.Size() && was.Mode() == is.Mode()
 }

@@ -27,4 +27,10 @@ func isMountPoint(err error) bool {
 	return errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EXDEV)
 }
 
-func rename(from, to string) error { return os.Rename(from, to) }
+// rename spares the look that os.Rename takes first, during which a client could write.
+func rename(from, to string) (err error) {
+	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+		err = syscall.Rename(from, to)
+	}
+	return err
+}

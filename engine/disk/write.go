@@ -6,6 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
+
+	"github.com/mcpform/mcpform/engine/diag"
 )
 
 // Staged is the new content of a file, written and synced beside it.
@@ -44,10 +47,12 @@ func (f *File) Stage(pieces [][]byte, mode fs.FileMode) (*Staged, error) {
 		_ = probe.Close()
 		mode = f.info.Mode().Perm()
 	} else if err := os.MkdirAll(dir, mode|mode&0o444>>2); err != nil {
+		s.Discard()
 		return nil, Cause(err)
 	}
 	out, err := os.CreateTemp(dir, prefix)
 	if err != nil {
+		s.Discard()
 		return nil, Cause(err)
 	}
 	s.temp = out.Name()
@@ -104,21 +109,59 @@ func (s *Staged) Discard() {
 	}
 }
 
+// ErrChanged says that another program has written a file since it was read.
+var ErrChanged = diag.Stale.Mark(errors.New("it changed after the plan was made; run the command again"))
+
 // Commit replaces the file, after keeping the old one at the path backup, if that is given.
+// If the file is no longer as it was read, it returns ErrChanged and has done nothing.
 //
 // A file that cannot be replaced by rename, because it is mounted singly or belongs to
 // another user, is written in place. A kill can then leave it torn, and the backup is the remedy.
 func (s *Staged) Commit(backup string) error {
 	f := s.file
+	seen, _ := os.Stat(f.Real)
+	if !f.Unchanged() {
+		return ErrChanged
+	}
 	if backup != "" && f.Exists() {
 		// A file that is about to lose its only name can simply be given another.
 		private := f.info.Mode().Perm()&0o077 == 0
 		if s.inPlace || !private || !soleName(f.info) || os.Link(f.Real, backup) != nil {
-			if err := Create(backup, f.Data); err != nil {
+			if err := f.Keep(backup); err != nil {
 				return err
 			}
 		}
 	}
+	// Most clients take no lock, so nothing slow may come between this last look and the rename.
+	f.AwaitRival()
+	if now, _ := os.Stat(f.Real); !sameStamp(seen, now) {
+		_ = os.Remove(backup)
+		return ErrChanged
+	}
+	return s.put(backup)
+}
+
+// AwaitRival waits, for up to a second, while another program is about to rename a FILE.tmp* over the file, as Claude Code does.
+func (f *File) AwaitRival() {
+	dir, prefix := filepath.Dir(f.Real), filepath.Base(f.Real)+".tmp"
+	entries, _ := os.ReadDir(dir)
+	deadline := time.Now().Add(time.Second)
+	for _, entry := range entries {
+		for strings.HasPrefix(entry.Name(), prefix) && time.Now().Before(deadline) {
+			// An old one is what a crash has left.
+			if info, err := os.Lstat(filepath.Join(dir, entry.Name())); err != nil || time.Since(info.ModTime()).Abs() > staleAfter {
+				break
+			}
+			time.Sleep(time.Millisecond)
+		}
+	}
+}
+
+// Keep writes the bytes that were read to a private file. A kill leaves all of it or none.
+func (f *File) Keep(path string) error { return Missing(path).Replace(f.Data, 0o600) }
+
+func (s *Staged) put(backup string) error {
+	f := s.file
 	if !s.inPlace {
 		err := rename(s.temp, f.Real)
 		if err == nil {
@@ -129,7 +172,7 @@ func (s *Staged) Commit(backup string) error {
 		}
 		// The backup may be a link to the very bytes that are about to be overwritten.
 		if backup != "" {
-			if err := errors.Join(os.Remove(backup), Create(backup, f.Data)); err != nil {
+			if err := f.Keep(backup); err != nil {
 				return err
 			}
 		}
@@ -165,7 +208,7 @@ func (f *File) Replace(data []byte, mode fs.FileMode) error {
 		return err
 	}
 	defer staged.Discard()
-	return staged.Commit("")
+	return staged.put("")
 }
 
 // Write replaces or creates the file at a path in one step. Nil data removes it.
