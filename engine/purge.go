@@ -101,7 +101,7 @@ func (s *Survey) Folders() (dirs []string) {
 		}
 	}
 	for _, id := range s.Backups.IDs() {
-		if b, err := s.Backups.Load(id); err == nil {
+		if b, err := s.Backups.Outline(id); err == nil {
 			dirs = append(dirs, b.Dir)
 		}
 	}
