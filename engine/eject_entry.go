@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcpform/mcpform/engine/client"
+	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/dockerrun"
 	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/launcher"
@@ -34,6 +35,9 @@ type unwrapper struct {
 // unwrap returns the plain entry, or why there can be none.
 func (u *unwrapper) unwrap(name string, found document.Object) (entry client.Entry, reason string) {
 	l, title := proto.CloneOf(u.spec.Launch), u.target.Readers[0].Client.Title
+	if u.spec.Scope != schema.Project && u.spec.Config != "" && !disk.Exists(u.spec.Config) {
+		return entry, "it needs " + u.Display(u.spec.Config) + ", which is not there: run apply --adopt and then eject where that is now, or purge entries"
+	}
 	u.markSensitive(l)
 	u.dropGuards(l)
 	u.placePaths(l)
@@ -48,6 +52,12 @@ func (u *unwrapper) unwrap(name string, found document.Object) (entry client.Ent
 	if l.Transport == schema.Transport_STDIO {
 		maps.Copy(env, l.Env)
 		l.Env = env
+	} else if len(env) > 0 {
+		u.lost = append(u.lost, "the entry's own "+strings.Join(slices.Sorted(maps.Keys(env)), ", "))
+	}
+	// A filter of the client's own was on top of the launcher's.
+	if own, filters := rest.Get(u.shape.Tools).([]any); filters && len(own) > 0 && u.spec.Tools != nil {
+		u.spec.Tools = slices.DeleteFunc(u.spec.Tools, func(tool string) bool { return !slices.Contains(own, any(tool)) })
 	}
 	if entry, reason = u.encode(l); reason != "" && l.Transport != schema.Transport_STDIO {
 		return entry, title + " cannot " + reason + ": add the server in the client by hand, or put another bridge in the entry"

@@ -53,13 +53,17 @@ func (v *variables) name(server, own, source string) string {
 	common := strings.Fields("ACCESS API AUTH BEARER CLIENT CONNECTION DATABASE DB DSN ID KEY MCP PASS PASSWORD PRIVATE SECRET STRING TOKEN URI URL USER")
 	fit := func(name string) bool {
 		return slices.ContainsFunc(strings.Split(name, "_"), func(word string) bool { return len(word) > 1 && !slices.Contains(common, word) }) &&
-			name == importer.Variable(name) && name[0] > '9' && !dockerrun.Steers(name)
+			name == importer.Variable(name) && name[0] > '9' && !dockerrun.Steers(name) && !ambient(name)
 	}
 	if fit(own) && v.take(own, server, source) {
 		return own
 	}
 	base := importer.Variable(server + "_" + cmp.Or(own, "TOKEN"))
-	if !fit(base) {
+	if strings.HasPrefix(own, importer.Variable(server)+"_") && ambient(own) {
+		base = own
+	}
+	// A name that is made up here must not be one that a shell has for something else, as GITLAB_TOKEN may be.
+	if own == "" || !fit(base) {
 		base = "MCP_" + base
 	}
 	name := base
@@ -67,6 +71,14 @@ func (v *variables) name(server, own, source string) string {
 		name = base + "_" + strconv.Itoa(n)
 	}
 	return name
+}
+
+// ambient reports whether the clients, or the tools that they run, log in with a variable. The server would get
+// the user's own credential in place of its secret, or the client would take the secret for its own.
+func ambient(name string) bool {
+	vendor, _, _ := strings.Cut(name, "_")
+	return slices.Contains(strings.Fields("ANTHROPIC AWS AZURE CLAUDE CODEX COPILOT CURSOR GEMINI OPENAI OPENROUTER"), vendor) ||
+		slices.Contains(strings.Fields("GH_TOKEN GITHUB_TOKEN GITLAB_TOKEN GOOGLE_API_KEY GOOGLE_APPLICATION_CREDENTIALS HF_TOKEN NPM_TOKEN PGPASSWORD VAULT_TOKEN"), name)
 }
 
 // replaceSecrets puts a variable in the place of each secret, and notes that the user has to set it.

@@ -26,7 +26,7 @@ func (u *unwrapper) shell(l *schema.Launch) *schema.Launch {
 			if s.Kind != schema.Kind_ENV {
 				continue
 			}
-			if u.shape.AsksByName() && l.Env[s.Value] == nil {
+			if u.shape.AsksByName() && out.Env[s.Value] == nil {
 				out.Env[s.Value] = &schema.Text{Segments: []*schema.Segment{s}}
 			}
 			check := "printenv " + shellQuote(s.Value) + " >/dev/null || { echo " + shellQuote(s.Value+" is not set") + " >&2; exit 1; }"
@@ -39,9 +39,12 @@ func (u *unwrapper) shell(l *schema.Launch) *schema.Launch {
 		}
 		return b.String()
 	}
+	steered := false
 	for _, name := range slices.Sorted(maps.Keys(l.Env)) {
+		steers := steersShell(l, name)
+		steered = steered || steers
 		alone := &schema.Launch{Command: out.Command, Env: map[string]*schema.Text{name: l.Env[name]}}
-		if len(u.shape.Encode(client.Server{Launch: alone}).Gaps) == 0 {
+		if !steers && len(u.shape.Encode(client.Server{Launch: alone}).Gaps) == 0 {
 			out.Env[name] = l.Env[name]
 		} else {
 			exports = append(exports, shellQuote(name)+"="+word(l.Env[name]))
@@ -55,12 +58,17 @@ func (u *unwrapper) shell(l *schema.Launch) *schema.Launch {
 	if exports != nil || l.Cwd != nil && slices.ContainsFunc(words, func(w string) bool { return strings.Contains(w, `"$(`) }) {
 		steps, start = append(steps, "set -- "+strings.Join(words, " ")), `exec "$@"`
 	}
+	var cd []string
+	if l.Cwd != nil {
+		folder := word(l.Cwd)
+		if cd = []string{"cd " + folder}; steered && strings.Contains(folder, `"$(`) {
+			exports, cd = append(exports, "OLDPWD="+folder), []string{"cd - >/dev/null"}
+		}
+	}
 	if exports != nil {
 		steps = append(steps, "export "+strings.Join(exports, " "))
 	}
-	if l.Cwd != nil {
-		steps = append(steps, "cd "+word(l.Cwd))
-	}
+	steps = append(steps, cd...)
 	script := schema.Literal(strings.Join(append(checks, strings.Join(append(steps, start), " && ")), "; "))
 	script.Segments[0].Sensitive = sensitive
 	out.Args = []*schema.Text{schema.Literal("-c"), script}
@@ -68,6 +76,16 @@ func (u *unwrapper) shell(l *schema.Launch) *schema.Launch {
 		out.Env[projectVariable] = &schema.Text{Segments: []*schema.Segment{{Kind: schema.Kind_PATH, Value: "project"}}}
 	}
 	return out
+}
+
+// steersShell reports whether one of a server's variables would change how sh is found or what its script reads, and so has to be set last.
+func steersShell(l *schema.Launch, name string) bool {
+	if soleReference(l.Env[name], schema.Kind_ENV) == name {
+		return false
+	}
+	folders := l.Names(schema.Kind_PATH)
+	return name == "PATH" || name == "HOME" && len(folders) > 0 || slices.Contains(l.Names(schema.Kind_ENV), name) ||
+		slices.Contains(folders, "project") && slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_CEILING_DIRECTORIES"}, name)
 }
 
 // projectVariable carries the project's folder to the shell, from a client that can say where it is.

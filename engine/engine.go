@@ -122,6 +122,13 @@ func (e *Engine) Lock(ctx context.Context, waiting func()) (unlock func(), err e
 	if err != nil {
 		return nil, fmt.Errorf("cannot write to %s, where the ledger and the backups go: %w", e.Display(e.State), disk.Cause(err))
 	}
+	// A purge removes the file while it holds the lock, and a lock on that file keeps nobody out.
+	if held, err := lock.Stat(); err == nil {
+		if now, err := os.Stat(lock.Path()); os.IsNotExist(err) || err == nil && !os.SameFile(held, now) {
+			_ = lock.Close()
+			return e.Lock(ctx, waiting)
+		}
+	}
 	return func() { _ = lock.Close() }, nil
 }
 

@@ -55,6 +55,16 @@ func (s *Survey) Abandoned() (*Plan, error) {
 	return p.finish()
 }
 
+// Claimants lists the folders of the configurations that claim the entries that a plan changes.
+func (p *Plan) Claimants() (dirs []string) {
+	for _, st := range p.steps {
+		for _, c := range st.Before.Claims {
+			dirs = append(dirs, c.Dir)
+		}
+	}
+	return dirs
+}
+
 // Managed returns the notes of the live objects that some configuration of this user still manages.
 func (s *Survey) Managed() ([]live.Note, error) {
 	b, err := s.book()

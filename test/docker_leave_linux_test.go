@@ -28,7 +28,9 @@ func leaveDocker(t *testing.T, p *project) {
 
 	web := p.container("web").ID
 	contains(t, p.mcpform("eject", "-y").exits(0), "Docker keeps it running", "TOOL_TOKEN")
-	contains(t, p.mcpform("purge", "-y").exits(0), "old", "network left")
+	p.mcpform("purge", "-y").fails("moved or unmounted")
+	contains(t, p.mcpform("purge", "-y", "entries", "containers", "gateways").exits(0), "old", "network left")
+	p.mcpform("purge", "-y").exits(0)
 	same(t, "containers", 1, len(p.containers()))
 	same(t, "the service", web, p.container("web").ID)
 	same(t, "version", "1", serviceVariable(t, 18080, "VERSION"))

@@ -43,8 +43,10 @@ func argumentWord(command *cobra.Command, given int) string {
 	}
 	word, name, group := strings.TrimSuffix(words[min(given, len(words)-1)], "..."), command.Name(), command.Parent().Name()
 	switch {
-	case name == "add", group == "secret":
+	case name == "add":
 		return ""
+	case group == "secret":
+		return "SECRET"
 	case word == "ID" && (group == "backup" || name == "restore"):
 		return "BACKUP"
 	case word == "ID" && group == "traffic" && !slices.Contains([]string{"held", "forward", "modify", "drop"}, name):
@@ -87,6 +89,8 @@ func present(w *workspace.Workspace, word string) (names []string) {
 		return w.ServerNames()
 	case "CLIENT":
 		return w.ClientNames()
+	case "SECRET":
+		return w.SecretNames()
 	case "BACKUP":
 		return w.BackupIDs()
 	case "RECORDING":

@@ -21,7 +21,8 @@ func (a *app) listCommand() *cobra.Command {
   mcpform list --json`,
 		Args: takes(0, 0),
 	}
-	flags := a.flags(command).variables().clients("list what `CLIENT` reads, whether or not the configuration lists it")
+	flags := a.flags(command).variables().scope("list only the servers of this `SCOPE`: project, local or user").
+		clients("list what `CLIENT` reads, whether or not the configuration lists it")
 	command.RunE = a.with(func(w *workspace.Workspace, _ []string) error {
 		inventory, err := w.List(flags.request())
 		if err != nil {

@@ -35,11 +35,20 @@ type Declaration struct {
 
 // List returns every server in effect here, managed or not. It works without a configuration, or with a broken one.
 func (w *Workspace) List(r Request) (*Inventory, error) {
-	inventory, _, err := w.inventory(r)
-	if err == nil {
-		inventory.inEffect()
+	scopes := r.Scopes
+	if err := checkScopes(scopes); err != nil {
+		return nil, err
 	}
-	return inventory, err
+	r.Scopes = nil // The other scopes say what is hidden.
+	inventory, _, err := w.inventory(r)
+	if err != nil {
+		return nil, err
+	}
+	if inventory.inEffect(); len(scopes) > 0 {
+		inventory.Servers = slices.DeleteFunc(inventory.Servers, func(l *engine.Listing) bool { return !slices.Contains(scopes, l.Scope) })
+		inventory.Pending = slices.DeleteFunc(inventory.Pending, func(c *plan.Change) bool { return !slices.Contains(scopes, c.Scope) })
+	}
+	return inventory, nil
 }
 
 // Explain returns every entry with a name, the hidden ones too, and where it is declared.

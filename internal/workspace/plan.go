@@ -29,10 +29,8 @@ type Request struct {
 }
 
 func (w *Workspace) survey(selection engine.Selection) (*engine.Survey, error) {
-	for _, scope := range selection.Scopes {
-		if !slices.Contains(schema.Scopes, scope) {
-			return nil, diag.New(fmt.Sprintf("there is no scope %q", scope), diag.Suggest(string(scope), schema.Scopes))
-		}
+	if err := checkScopes(selection.Scopes); err != nil {
+		return nil, err
 	}
 	for _, name := range selection.Clients {
 		if w.engine.Clients.Find(name) == nil {
@@ -43,6 +41,15 @@ func (w *Workspace) survey(selection engine.Selection) (*engine.Survey, error) {
 		return nil, err
 	}
 	return w.engine.Survey(selection), w.checkSkipped(selection.Skip)
+}
+
+func checkScopes(scopes []schema.Scope) error {
+	for _, scope := range scopes {
+		if !slices.Contains(schema.Scopes, scope) {
+			return diag.New(fmt.Sprintf("there is no scope %q", scope), diag.Suggest(string(scope), schema.Scopes))
+		}
+	}
+	return nil
 }
 
 func (w *Workspace) checkSkipped(names []string) error {

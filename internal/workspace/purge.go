@@ -3,11 +3,14 @@ package workspace
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/diag"
+	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/live"
 	"github.com/mcpform/mcpform/engine/plan"
 )
@@ -28,12 +31,16 @@ type Purge struct {
 	Kinds         []*Kept `json:"kinds"`
 	// Dependents lists the servers that still need mcpform.
 	Dependents []Dependent `json:"dependents"`
+	// Missing lists the checkouts that are not there, and whose entries or objects go although their kinds were not named.
+	Missing []string `json:"missing"`
 	// Removed says that the purge has been carried out. What has stayed all the same is an error in Diagnostics.
 	Removed     bool      `json:"removed"`
 	Diagnostics diag.List `json:"diagnostics"`
 
 	// plans make the changes that are not the removal of a file, in turn.
 	plans []func() (*engine.Plan, error)
+	// owners lists the folders of the configurations that those plans take from, and holders those that have secrets.
+	owners, holders []string
 }
 
 // Kept is all of one kind.
@@ -46,9 +53,9 @@ type Kept struct {
 	Items []string `json:"items"`
 }
 
-// Breaks reports whether a server would stop working.
+// Breaks reports whether a server would stop working, or might.
 func (p *Purge) Breaks() bool {
-	return slices.ContainsFunc(p.Dependents, func(d Dependent) bool { return len(d.Needs) > 0 })
+	return len(p.Missing) > 0 || slices.ContainsFunc(p.Dependents, func(d Dependent) bool { return len(d.Needs) > 0 })
 }
 
 // PlanPurge lists what a purge would remove. It writes nothing.
@@ -61,7 +68,7 @@ func (w *Workspace) PlanPurge(r PurgeRequest) (*Purge, error) {
 			return nil, diag.New(fmt.Sprintf("there is no kind %q", name), diag.Suggest(name, PurgeKinds()))
 		}
 	}
-	p := &Purge{FormatVersion: plan.FormatVersion, Kinds: []*Kept{}, Dependents: []Dependent{}, Diagnostics: diag.List{}}
+	p := &Purge{FormatVersion: plan.FormatVersion, Kinds: []*Kept{}, Dependents: []Dependent{}, Missing: []string{}, Diagnostics: diag.List{}}
 	notes, unread := w.wholeMachine().Managed()
 	var going []string
 	for _, kind := range purgeKinds() {
@@ -75,7 +82,9 @@ func (w *Workspace) PlanPurge(r PurgeRequest) (*Purge, error) {
 		}
 		k := &Kept{Kind: kind.name, About: kind.about, Paths: []string{}, Items: []string{}}
 		for _, path := range w.pathsOf(kind) {
-			k.Paths, k.Bytes = append(k.Paths, w.engine.Display(path)), k.Bytes+measure(path)
+			for _, part := range w.ownParts(path) {
+				k.Paths, k.Bytes = append(k.Paths, w.engine.Display(part)), k.Bytes+measure(part)
+			}
 		}
 		if err := w.itemise(p, k, notes); err != nil {
 			return nil, err
@@ -84,7 +93,18 @@ func (w *Workspace) PlanPurge(r PurgeRequest) (*Purge, error) {
 			p.Kinds, going = append(p.Kinds, k), append(going, k.Kind)
 		}
 	}
-	dependents, warnings := w.dependents(going, notes)
+	// Nothing tells a checkout that was removed from one that was renamed, or whose disk is away.
+	for _, dir := range sortedSet(p.owners) {
+		if len(r.Kinds) == 0 && !disk.Exists(dir) {
+			p.Missing = append(p.Missing, w.engine.Display(dir))
+		}
+	}
+	for _, dir := range sortedSet(p.holders) {
+		if !disk.Exists(dir) {
+			p.Diagnostics.Warn(diag.Position{}, w.engine.Display(dir)+" is not there, so it is not known whether its servers need its secrets", "")
+		}
+	}
+	dependents, warnings := w.dependents(going, notes, p.holders)
 	p.Dependents, p.Diagnostics = append(p.Dependents, dependents...), append(p.Diagnostics, warnings...)
 	return p, nil
 }
@@ -109,6 +129,9 @@ func (w *Workspace) itemise(p *Purge, k *Kept, notes []live.Note) error {
 		}
 		for _, item := range items {
 			k.Items = append(k.Items, fmt.Sprintf("%s (%s)", item.Name, w.engine.Display(cmp.Or(item.Checkout(), "global"))))
+			if item.Checkout() != "" {
+				p.holders = append(p.holders, item.Checkout())
+			}
 		}
 	case kindContainers:
 		for _, name := range w.docker.Orphans() {
@@ -123,12 +146,13 @@ func (w *Workspace) itemise(p *Purge, k *Kept, notes []live.Note) error {
 			})
 		}
 	}
+	p.owners = append(p.owners, dirs...)
 	for _, makePlan := range plans {
 		made, err := makePlan()
 		if err != nil {
 			return err
 		}
-		p.Diagnostics = append(p.Diagnostics, made.Diagnostics...)
+		p.Diagnostics, p.owners = append(p.Diagnostics, made.Diagnostics...), append(p.owners, made.Claimants()...)
 		for _, c := range made.Changes {
 			k.Items = append(k.Items, purgeItem(c))
 		}
@@ -156,6 +180,10 @@ func (w *Workspace) Purge(r PurgeRequest, show func(*Purge), ask func() error) (
 	refuse := func(p *Purge) error {
 		if r.BreakServers || !p.Breaks() {
 			return nil
+		}
+		if len(p.Missing) > 0 {
+			return diag.New("this would remove the servers of "+strings.Join(p.Missing, ", ")+", which may only have been moved or unmounted",
+				"Nothing has been removed. To keep them, run apply --adopt and then eject where the checkout is now. If it is gone for good, first run mcpform purge entries containers gateways, or pass --break-servers.")
 		}
 		return diag.New("this would stop servers from working", "Nothing has been removed. Eject them first, name other kinds, or pass --break-servers.")
 	}
@@ -235,7 +263,10 @@ func (w *Workspace) removeFiles(p *Purge, kind purgeKind) {
 			err = w.store().DropKey()
 		}
 		if reason == "" && err == nil {
-			err = removeTree(path)
+			for _, part := range w.ownParts(path) {
+				err = cmp.Or(err, removeTree(part))
+			}
+			_ = os.Remove(path) // If it holds something of the user's, it stays.
 		}
 		switch {
 		case err != nil:

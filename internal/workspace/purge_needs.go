@@ -28,10 +28,10 @@ type Dependent struct {
 func (m *machine) wholeMachine() *engine.Survey { return m.at(m.own).engine.Survey(engine.Selection{}) }
 
 // dependents lists the servers that start mcpform or are its objects, in the user's files and in each project that it knows of.
-func (w *Workspace) dependents(kinds []string, notes []live.Note) (list []Dependent, diags diag.List) {
+func (w *Workspace) dependents(kinds []string, notes []live.Note, holders []string) (list []Dependent, diags diag.List) {
 	survey := w.wholeMachine()
 	launched, diags := survey.Launched()
-	for _, dir := range sortedSet(append(survey.Folders(), w.engine.Dir)) {
+	for _, dir := range sortedSet(slices.Concat(survey.Folders(), holders, []string{w.engine.Dir})) {
 		if dir != w.own && disk.Exists(dir) {
 			more, warnings := w.at(dir).engine.Survey(engine.Selection{Scopes: []schema.Scope{schema.Project}}).Launched()
 			launched, diags = append(launched, more...), append(diags, warnings...)

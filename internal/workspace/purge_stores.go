@@ -6,8 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 
+	"github.com/mcpform/mcpform/engine/config"
 	"github.com/mcpform/mcpform/engine/disk"
 	"github.com/mcpform/mcpform/engine/record"
 	"github.com/mcpform/mcpform/internal/history"
@@ -64,7 +67,7 @@ func housekeeping() []string { return []string{record.KeyName, ".gitignore", "lo
 func (m *machine) pathsOf(kind purgeKind) (paths []string) {
 	add := func(dir string, names []string) {
 		for _, name := range names {
-			if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			if m.ownParts(filepath.Join(dir, name)) != nil {
 				paths = append(paths, filepath.Join(dir, name))
 			}
 		}
@@ -72,6 +75,41 @@ func (m *machine) pathsOf(kind purgeKind) (paths []string) {
 	add(m.base.State, kind.state)
 	add(m.base.Cache, kind.cache)
 	return paths
+}
+
+// ownParts returns what mcpform has made of a file or folder that it has the name of. That is all of it, unless
+// the state or cache folder is also a configuration's or a checkout: there the user may have a modules or secrets too.
+func (m *machine) ownParts(path string) (parts []string) {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return nil
+	}
+	dir, name := filepath.Split(path)
+	if name == ".gitignore" {
+		if data, _ := os.ReadFile(path); string(data) != "*\n" {
+			return nil
+		}
+	}
+	shared := disk.Resolve(filepath.Clean(dir)) == m.own || len(config.Paths(dir)) > 0 || disk.Exists(filepath.Join(dir, ".git"))
+	if !shared || info.Mode().IsRegular() || isLink(path) {
+		return []string{path}
+	}
+	stamped, digest := strings.Repeat("[0-9]", 8)+"-[0-9]*", strings.Repeat("[0-9a-f]", 32)+"*"
+	patterns := strings.Fields(".*.mcpform-* " + map[string]string{
+		"backups": stamped, replacedName: stamped, "recordings": stamped, "catalogs": digest, "modules": digest + " .staging-*", "logins": digest,
+		"containers": "mcpform-*", "gateways": "*.json *.lock *.token", "logs": "*.log *.log.*", "console": "history.db* *.alive opening .gitignore",
+		"processes": "running cache", "proxies": "*.sock", kindSecrets: "store.json key lock",
+	}[name])
+	entries, _ := os.ReadDir(path)
+	for _, entry := range entries {
+		if slices.ContainsFunc(patterns, func(pattern string) bool { ok, _ := filepath.Match(pattern, entry.Name()); return ok }) {
+			parts = append(parts, filepath.Join(path, entry.Name()))
+		}
+	}
+	if len(parts) == len(entries) {
+		return []string{path}
+	}
+	return parts
 }
 
 // inUse says why a file or folder of the state folder has to stay for now, or returns "".
@@ -128,15 +166,21 @@ func removeTree(path string) error {
 }
 
 // tidyAway removes the state and cache folders once no kind is left in them, and returns what else they hold.
-// It calls unlock, since Windows does not remove a file that is open.
+// It calls unlock, as late as it can: an apply that waits must not read a key that is about to go.
 func (m *machine) tidyAway(unlock func()) (foreign []string, err error) {
 	state := m.base.State
 	disk.Sweep(&disk.File{Real: filepath.Join(state, record.KeyName)})
-	if unlock(); !slices.ContainsFunc(purgeKinds(), func(k purgeKind) bool { return m.pathsOf(purgeKind{state: k.state}) != nil }) {
+	if !slices.ContainsFunc(purgeKinds(), func(k purgeKind) bool { return m.pathsOf(purgeKind{state: k.state}) != nil }) {
 		for _, path := range m.pathsOf(purgeKind{state: housekeeping()}) {
-			err = cmp.Or(err, os.Remove(path))
+			if filepath.Base(path) == "lock" && runtime.GOOS == "windows" {
+				unlock()
+				_ = os.Remove(path) // Windows does not remove a file that is open, as it is if another mcpform waits.
+			} else {
+				err = cmp.Or(err, os.Remove(path))
+			}
 		}
 	}
+	unlock()
 	known := housekeeping()
 	for _, kind := range purgeKinds() {
 		known = slices.Concat(known, kind.state, kind.cache)
