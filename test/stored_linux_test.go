@@ -79,9 +79,10 @@ func TestFaultStoredFilesOpen(t *testing.T) {
 		// The launcher gives a secret only to an entry that the approvals have.
 		same(t, "a launcher entry of format 1", "stored-value", p.open("files").call("env", `{"name":"SHOP_KEY"}`))
 		contains(t, p.open("taped").call("echo", `{"message":"again"}`), "again")
-		p.mcpform("verify", "taped").exits(0)
 
+		pins := readJSON(t, p.path("mcpform.lock"))["pins"]
 		p.mcpform("apply", "saved.plan").exits(0)
+		same(t, "the pins in the rewritten lock", pins, readJSON(t, p.path("mcpform.lock"))["pins"])
 		p.settled()
 		p.mcpform("destroy", "-y").exits(0)
 		same(t, "what the lock, the ledger and the journal did not own", servers{{"user", "own"}: "theirs"}, p.found())
