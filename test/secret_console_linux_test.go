@@ -92,13 +92,18 @@ func (h *hunt) everyRoute() {
 	c := h.console()
 	var list struct{ Items []struct{ ID string } }
 	must(h.t, json.Unmarshal([]byte(h.ask(c, "200 GET /servers?limit=100")), &list))
-	for _, server := range list.Items {
+	for i, server := range list.Items {
 		h.words["server"] = server.ID
 		h.ask(c, `
 			200 GET /servers/$server
 			? POST /servers/$server/test {"toolName": "echo", "input": {"message": $otherjson, "password": $typedjson}, "trust": true}
 			? GET /servers/$server/test-history
 			? GET /servers/$server/logs`)
+		// No one console has to last for the whole test.
+		if i%8 == 7 || i == len(list.Items)-1 {
+			h.finish(c.process)
+			c = h.console()
+		}
 	}
 	h.ask(c, `
 		200 GET /api/health

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,6 +22,8 @@ type hunt struct {
 	t *testing.T
 	// markers are by the name of their place.
 	markers map[string]*marker
+	// starts holds the spellings of all markers by their first two bytes, so that a text is read once.
+	starts *[256][256][]spelling
 	// words are what $NAME stands for, in commands, requests and files.
 	words map[string]string
 	// extra are flags that each command gets if it takes them.
@@ -35,13 +38,16 @@ type hunt struct {
 
 // marker is the secret of one place.
 type marker struct {
-	// spellings are what gives it away, and homes are parts of the paths of the files that may hold it.
-	spellings, homes []string
+	// homes are parts of the paths of the files that may hold it.
+	homes []string
 }
+
+// spelling is a text that gives the marker of a place away.
+type spelling struct{ place, text string }
 
 func newHunt(t *testing.T, p *project) *hunt {
 	return &hunt{
-		project: p, t: t, markers: map[string]*marker{}, words: map[string]string{},
+		project: p, t: t, markers: map[string]*marker{}, words: map[string]string{}, starts: new([256][256][]spelling),
 		driven: map[string]bool{}, read: map[string]string{}, report: t.Errorf, reported: map[string]bool{},
 	}
 }
@@ -50,15 +56,17 @@ func newHunt(t *testing.T, p *project) *hunt {
 // core is letters, which no escape for a URL, JSON, HCL or HTML changes; its tail is there to be escaped.
 func (h *hunt) mark(place, tail string, homes ...string) {
 	core := "zq" + place + "qz"
-	m := &marker{spellings: []string{core, strings.ToUpper(core), hex.EncodeToString([]byte(core))}, homes: homes}
+	texts := []string{core, strings.ToUpper(core), hex.EncodeToString([]byte(core))}
 	for offset := range 3 {
 		for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
 			encoded := encoding.EncodeToString(append(make([]byte, offset), core...))
-			m.spellings = append(m.spellings, encoded[(offset*8+5)/6:(offset+len(core))*8/6])
+			texts = append(texts, encoded[(offset*8+5)/6:(offset+len(core))*8/6])
 		}
 	}
-	m.spellings = slices.Compact(m.spellings)
-	h.markers[place], h.words[place] = m, core+tail
+	for _, text := range slices.Compact(texts) {
+		h.starts[text[0]][text[1]] = append(h.starts[text[0]][text[1]], spelling{place, text})
+	}
+	h.markers[place], h.words[place] = &marker{homes}, core+tail
 }
 
 // expand fills in each $NAME that the hunt knows.
@@ -82,36 +90,34 @@ func (h *hunt) locate(name string) string {
 // plant writes a file as its user would, which may then hold the markers that it has.
 func (h *hunt) plant(name, content string) {
 	content = h.expand(content)
-	for _, place := range h.found(content) {
+	for place := range h.found(content) {
 		h.markers[place].homes = append(h.markers[place].homes, h.locate(name))
 	}
 	write(h.t, h.locate(name), content)
 }
 
-// found returns the places whose markers are in a text.
-func (h *hunt) found(text string) (places []string) {
-	for place, m := range h.markers {
-		if slices.ContainsFunc(m.spellings, func(s string) bool { return strings.Contains(text, s) }) {
-			places = append(places, place)
+// found returns the places whose markers are in a text, each with an offset at which it stands.
+func (h *hunt) found(text string) map[string]int {
+	places := map[string]int{}
+	for i := range len(text) - 1 {
+		for _, s := range h.starts[text[i]][text[i+1]] {
+			if strings.HasPrefix(text[i:], s.text) {
+				places[s.place] = i
+			}
 		}
 	}
-	slices.Sort(places)
 	return places
 }
 
 // search reports the markers in an output, or in the file at a path.
 func (h *hunt) search(what, path, text string) {
-	places := slices.DeleteFunc(h.found(text), func(place string) bool {
+	found := h.found(text)
+	places := slices.DeleteFunc(slices.Sorted(maps.Keys(found)), func(place string) bool {
 		return slices.ContainsFunc(h.markers[place].homes, func(home string) bool { return path != "" && strings.Contains(path, home) })
 	})
 	if key := fmt.Sprint(places, path); len(places) > 0 && (path == "" || !h.reported[key]) {
 		h.reported[key] = true
-		at := 0
-		for _, spelling := range h.markers[places[0]].spellings {
-			if at = strings.Index(text, spelling); at >= 0 {
-				break
-			}
-		}
+		at := found[places[0]]
 		h.report("%s has %v: %q", strings.TrimSpace(what+" "+path), places, text[max(0, at-100):min(len(text), at+50)])
 	}
 }
@@ -130,7 +136,7 @@ func (h *hunt) searchFiles(after string) {
 		h.read[path] = fmt.Sprint(info.ModTime(), info.Size())
 		data, _ := os.ReadFile(path)
 		h.search("after "+after+", the file", path, path+"\n"+string(data))
-		if strings.HasPrefix(path, h.state("")) && info.Mode().Perm()&0o077 != 0 && h.found(string(data)) != nil {
+		if strings.HasPrefix(path, h.state("")) && info.Mode().Perm()&0o077 != 0 && len(h.found(string(data))) > 0 {
 			h.report("after %s, %s holds a secret, and has the mode %v", after, path, info.Mode())
 		}
 		return nil

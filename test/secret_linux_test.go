@@ -138,7 +138,7 @@ func (h *hunt) connect(args []string, env map[string]string, places string) *pee
 	// A client may hand one server the secret of another.
 	said := c.call("echo", string(jsonOf(h.t, map[string]string{"message": h.words["other"] + "."})))
 	for _, place := range strings.Fields(places) {
-		if !slices.Contains(h.found(said), place) {
+		if _, repeated := h.found(said)[place]; !repeated {
 			h.t.Errorf("%v: the server did not repeat the marker %s", args, place)
 		}
 	}
