@@ -13,14 +13,13 @@ import (
 // before the first write, so a kill at a random time would seldom fall between two of them.
 func (f *fleet) killAtRandom(t *testing.T, random *rand.Rand) (at writeStep, killed bool) {
 	t.Helper()
-	// Half of the kills fall after the first file is renamed into place.
-	counting, left := true, random.IntN(80)
-	if random.IntN(2) == 0 {
-		counting, left = false, random.IntN(40)
-	}
+	// The steps are counted from the start, or from the rename of the journal or the ledger.
+	start := random.IntN(5)
+	from, left := []string{"", "journal.json", "journal.json", "journal.json", "ledger.json"}[start], random.IntN([]int{80, 50, 50, 50, 8}[start])
+	counting := from == ""
 	delay := time.Duration(random.IntN(2)*random.IntN(500)) * time.Microsecond
 	apply := f.stepped(t, func(apply *process, step writeStep) syscall.Errno {
-		if counting = counting || step.call == "rename" && !strings.Contains(step.path, "/backups/"); !counting {
+		if counting = counting || step.call == "rename" && strings.HasSuffix(step.path, from); !counting {
 			return 0
 		}
 		if left--; left == -1 {
