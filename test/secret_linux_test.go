@@ -279,7 +279,7 @@ func (h *hunt) brokenFiles() {
 		h.plant(file.Name, string(file.Data))
 		failed := h.t.Failed()
 		h.run(map[string]string{
-			".env": "1 tools kept", "pasted.json": "1 import --from pasted.json",
+			".env": "1 tools kept", ".mcp.json": "? list --json", "pasted.json": "1 import --from pasted.json",
 			"~/.codex/config.toml": "? list --client codex", "~/.config/goose/config.yaml": "? list --client goose",
 		}[file.Name] + "\n? plan")
 		for _, n := range random.Perm(len(lines))[:rounds(2, len(lines))] {

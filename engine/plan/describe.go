@@ -70,7 +70,8 @@ func (l Lens) Hide(side, other Side) any {
 			return leaf
 		}
 		text.Foreign, text.Also = !side.Known && !open[text.Value], credentials
-		text.Private = text.Foreign && client.Private(path)
+		// A text in the place of a whole entry may be a variable that slipped out of its env.
+		text.Private = text.Foreign && (len(path) == 0 || client.Private(path))
 		if len(sensitive) > 0 {
 			name := path.String()
 			// In a list that was edited by hand, a sensitive item may have moved.
