@@ -50,11 +50,8 @@ func (l Lens) Hide(side, other Side) any {
 	} else if s := l.Target.Shape(); side.Edited && s.Inlines {
 		sensitive = append(sensitive, s.Args+"[]", s.Command, s.Cwd, s.URL)
 	}
-	// An eject may have moved what the launcher's entry kept apart into a command line.
-	if s := l.Target.Shape(); !side.Known && len(other.Sensitive) > 0 {
-		if spec, _ := l.Target.Launcher(other.Entry); spec != nil {
-			sensitive = append(sensitive, s.Args+"[]", s.Command+"[]", s.Command, s.Cwd, s.URL)
-		}
+	if s := l.Target.Shape(); !side.Known && l.unwrapped(side, other) {
+		sensitive = append(sensitive, s.Args+"[]", s.Command+"[]", s.Command, s.Cwd, s.URL)
 	}
 	var credentials []string
 	for _, entry := range []any{side.Entry, other.Entry} {
@@ -87,6 +84,14 @@ func (l Lens) Hide(side, other Side) any {
 		}
 		return leaf
 	})
+}
+
+// unwrapped reports whether an eject may have moved what the launcher's entry kept apart into one side's command line.
+// After a kill, only the old claim may be left to say so.
+func (l Lens) unwrapped(side, other Side) bool {
+	launches := func(s Side) bool { spec, _ := l.Target.Launcher(s.Entry); return spec != nil }
+	carried := func(path string) bool { return strings.Contains(path, "MCPFORM_") }
+	return len(other.Sensitive) > 0 && launches(other) || slices.ContainsFunc(slices.Concat(side.Sensitive, other.Sensitive), carried) && !launches(side)
 }
 
 // Describe fills in a change's masked entries, summary and fields.
