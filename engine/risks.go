@@ -33,6 +33,9 @@ func (e *Engine) risks(launch *schema.Launch) (risks []string) {
 func (e *Engine) mountRisk(text *schema.Text) string {
 	const unknown = "\x00"
 	m, _ := schema.ParseMount(e.realPaths(text).Fill("/" + unknown))
+	if n := len(m.Source); e.OS == "windows" && n > 2 && m.Source[n-2] == ':' {
+		m.Source = m.Source[:n-2] // A gateway mounts a path at itself, so the target has a drive too.
+	}
 	access := map[bool]string{true: "can write", false: "can read"}[m.Writable]
 	if m.IsVolume() {
 		return ""

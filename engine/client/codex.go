@@ -30,12 +30,19 @@ func codex() *Client {
 	}, ".codex/config.toml")}
 	c.trust = func(m Machine, read Reader) Trust {
 		projects := read(c.Files[schema.User].path(m), document.TOML).At("projects")
+		levelOf := func(dir string) any {
+			level := projects.At(dir, "trust_level").Value()
+			if level == nil && m.OS == "windows" { // There Codex writes the folder in lower case.
+				return projects.At(strings.ToLower(dir), "trust_level").Value()
+			}
+			return level
+		}
 		for dir := m.Project; ; dir = filepath.Dir(dir) {
-			if level := projects.At(dir, "trust_level").Value(); level != nil {
+			if level := levelOf(dir); level != nil {
 				return trustIf(level == "trusted")
 			}
 			if !strings.HasPrefix(dir, m.Main+string(filepath.Separator)) {
-				return trustIf(projects.At(m.Main, "trust_level").Value() == "trusted")
+				return trustIf(levelOf(m.Main) == "trusted")
 			}
 		}
 	}

@@ -14,15 +14,17 @@ func copyOwner(to *os.File, from *File) error {
 	if want == nil || have == nil || want.String() == have.String() {
 		return nil
 	}
-	rules, _, err := want.DACL()
+	name, err := windows.UTF16PtrFromString(to.Name())
 	if err != nil {
 		return err
 	}
-	var inheritance windows.SECURITY_INFORMATION = windows.UNPROTECTED_DACL_SECURITY_INFORMATION
-	if control, _, _ := want.Control(); control&windows.SE_DACL_PROTECTED != 0 {
-		inheritance = windows.PROTECTED_DACL_SECURITY_INFORMATION
+	handle, err := windows.CreateFile(name, windows.WRITE_DAC|windows.READ_CONTROL, windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE, nil, windows.OPEN_EXISTING, 0, 0)
+	if err != nil {
+		return err
 	}
-	return windows.SetNamedSecurityInfo(to.Name(), windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION|inheritance, nil, nil, rules, nil)
+	defer func() { _ = windows.CloseHandle(handle) }()
+	// Unlike SetNamedSecurityInfo, this adds nothing from the folder.
+	return windows.SetKernelObjectSecurity(handle, windows.DACL_SECURITY_INFORMATION, want)
 }
 
 // accessRules returns nil where the volume keeps none.
