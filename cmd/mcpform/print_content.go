@@ -19,17 +19,17 @@ func (p *printer) prose(indent, text string) {
 
 // toolResult prints the content of a tool's result, or else its structured form.
 func (p *printer) toolResult(result json.RawMessage) {
-	blocks := itemsAt(result, "content")
+	blocks := mcp.ItemsAt(result, "content")
 	for _, block := range blocks {
-		switch kind := textAt(block, "type"); kind {
+		switch kind := mcp.TextAt(block, "type"); kind {
 		case "text":
-			p.prose("", textAt(block, "text"))
+			p.prose("", mcp.TextAt(block, "text"))
 		case "image", "audio":
-			p.binary(kind, textAt(block, "mimeType"), textAt(block, "data"))
+			p.binary(kind, mcp.TextAt(block, "mimeType"), mcp.TextAt(block, "data"))
 		case "resource":
 			p.resource(mcp.Field(block, "resource"))
 		case "resource_link":
-			p.line("[link: %s]", textAt(block, "uri"))
+			p.line("[link: %s]", mcp.TextAt(block, "uri"))
 		default:
 			p.line("[content of type %q; --json shows it]", kind)
 		}
@@ -41,10 +41,10 @@ func (p *printer) toolResult(result json.RawMessage) {
 
 // contents prints the result of reading a resource.
 func (p *printer) contents(result json.RawMessage) {
-	all := itemsAt(result, "contents")
+	all := mcp.ItemsAt(result, "contents")
 	for _, contents := range all {
 		if len(all) > 1 && mcp.Field(contents, "blob") == nil {
-			p.line("%s", faint.of("["+textAt(contents, "uri")+"]"))
+			p.line("%s", faint.of("["+mcp.TextAt(contents, "uri")+"]"))
 		}
 		p.resource(contents)
 	}
@@ -52,9 +52,9 @@ func (p *printer) contents(result json.RawMessage) {
 
 func (p *printer) resource(contents json.RawMessage) {
 	if blob := mcp.Field(contents, "blob"); blob != nil && string(blob) != "null" {
-		p.binary(textAt(contents, "uri"), textAt(contents, "mimeType"), mcp.Text(blob))
+		p.binary(mcp.TextAt(contents, "uri"), mcp.TextAt(contents, "mimeType"), mcp.Text(blob))
 	} else {
-		p.prose("", textAt(contents, "text"))
+		p.prose("", mcp.TextAt(contents, "text"))
 	}
 }
 
@@ -62,13 +62,4 @@ func (p *printer) resource(contents json.RawMessage) {
 func (p *printer) binary(what, mimeType, data string) {
 	size := base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(data, "=")))
 	p.line("[%s: %s, %s; --json has it in base64]", what, cmp.Or(mimeType, "binary"), count(size, "byte"))
-}
-
-// textAt returns a string in a server's JSON object, or "".
-func textAt(object json.RawMessage, key string) string { return mcp.Text(mcp.Field(object, key)) }
-
-// itemsAt returns the elements of an array in a server's JSON object.
-func itemsAt(object json.RawMessage, key string) (items []json.RawMessage) {
-	_ = json.Unmarshal(mcp.Field(object, key), &items) // Anything else has none.
-	return items
 }

@@ -41,7 +41,7 @@ func (a *app) offerCommand(kind, short string, list question, show func(*printer
 }
 
 func (p *printer) tools(result json.RawMessage) {
-	p.offers("tools", itemsAt(result, "tools"), func(tool json.RawMessage) (name string, notes []string) {
+	p.offers("tools", mcp.ItemsAt(result, "tools"), func(tool json.RawMessage) (name string, notes []string) {
 		for _, parameter := range probe.Parameters(tool) {
 			types := "any"
 			if len(parameter.Types) > 0 {
@@ -49,22 +49,22 @@ func (p *printer) tools(result json.RawMessage) {
 			}
 			notes = append(notes, bracketed(parameter.Name+"="+types, !parameter.Required))
 		}
-		return textAt(tool, "name"), notes
+		return mcp.TextAt(tool, "name"), notes
 	})
 }
 
 func (p *printer) resources(result json.RawMessage) {
-	p.offers("resources", append(itemsAt(result, "resources"), itemsAt(result, "resourceTemplates")...), func(r json.RawMessage) (string, []string) {
-		return textAt(r, "uri") + textAt(r, "uriTemplate"), []string{textAt(r, "name"), textAt(r, "mimeType")}
+	p.offers("resources", append(mcp.ItemsAt(result, "resources"), mcp.ItemsAt(result, "resourceTemplates")...), func(r json.RawMessage) (string, []string) {
+		return mcp.TextAt(r, "uri") + mcp.TextAt(r, "uriTemplate"), []string{mcp.TextAt(r, "name"), mcp.TextAt(r, "mimeType")}
 	})
 }
 
 func (p *printer) prompts(result json.RawMessage) {
-	p.offers("prompts", itemsAt(result, "prompts"), func(prompt json.RawMessage) (name string, notes []string) {
-		for _, argument := range itemsAt(prompt, "arguments") {
-			notes = append(notes, bracketed(textAt(argument, "name"), string(mcp.Field(argument, "required")) != "true"))
+	p.offers("prompts", mcp.ItemsAt(result, "prompts"), func(prompt json.RawMessage) (name string, notes []string) {
+		for _, argument := range mcp.ItemsAt(prompt, "arguments") {
+			notes = append(notes, bracketed(mcp.TextAt(argument, "name"), string(mcp.Field(argument, "required")) != "true"))
 		}
-		return textAt(prompt, "name"), notes
+		return mcp.TextAt(prompt, "name"), notes
 	})
 }
 
@@ -76,7 +76,7 @@ func (p *printer) offers(kind string, items []json.RawMessage, heading func(json
 	for _, item := range items {
 		name, notes := heading(item)
 		p.table("", [][]any{{bold.of(name), faint.of(strings.TrimSpace(strings.Join(notes, " ")))}})
-		p.prose("    ", strings.TrimSpace(textAt(item, "description")))
+		p.prose("    ", strings.TrimSpace(mcp.TextAt(item, "description")))
 	}
 }
 

@@ -156,7 +156,7 @@ func inspectionOf(found *workspace.Inspection) *Inspection {
 	}
 	for _, t := range found.Tools {
 		d := t.Definition
-		seen.Tools = append(seen.Tools, InspectedTool{textAt(d, "name"), textAt(d, "title"), textAt(d, "description"), mcp.Field(d, "inputSchema"), t.Tokens, t.Allowed})
+		seen.Tools = append(seen.Tools, InspectedTool{mcp.TextAt(d, "name"), mcp.TextAt(d, "title"), mcp.TextAt(d, "description"), mcp.Field(d, "inputSchema"), t.Tokens, t.Allowed})
 	}
 	return seen
 }
@@ -164,14 +164,10 @@ func inspectionOf(found *workspace.Inspection) *Inspection {
 func offersOf(items []json.RawMessage) []InspectedOffer {
 	offers := make([]InspectedOffer, len(items))
 	for i, item := range items {
-		offers[i] = InspectedOffer{textAt(item, "name"), textAt(item, "description"), cmp.Or(textAt(item, "uri"), textAt(item, "uriTemplate")), textAt(item, "mimeType"), nil}
-		var arguments []json.RawMessage
-		_ = json.Unmarshal(mcp.Field(item, "arguments"), &arguments) // They are optional.
-		for _, argument := range arguments {
-			offers[i].Arguments = append(offers[i].Arguments, textAt(argument, "name"))
+		offers[i] = InspectedOffer{mcp.TextAt(item, "name"), mcp.TextAt(item, "description"), cmp.Or(mcp.TextAt(item, "uri"), mcp.TextAt(item, "uriTemplate")), mcp.TextAt(item, "mimeType"), nil}
+		for _, argument := range mcp.ItemsAt(item, "arguments") {
+			offers[i].Arguments = append(offers[i].Arguments, mcp.TextAt(argument, "name"))
 		}
 	}
 	return offers
 }
-
-func textAt(object json.RawMessage, key string) string { return mcp.Text(mcp.Field(object, key)) }

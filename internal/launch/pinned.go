@@ -103,7 +103,7 @@ func (l *Launch) pins() mcp.Pins {
 
 func (p *loggedPins) Tool(definition []byte) string {
 	fault := p.checker.Tool(definition)
-	if name := mcp.Text(mcp.Field(definition, "name")); fault != "" && (p.Tools == nil || slices.Contains(p.Tools, name)) {
+	if name := mcp.TextAt(definition, "name"); fault != "" && (p.Tools == nil || slices.Contains(p.Tools, name)) {
 		p.say(fmt.Sprintf("the tool %.200q %s, and is hidden", name, fault))
 	}
 	return fault

@@ -31,6 +31,19 @@ func Elements(array []byte) (elements [][]byte, ok bool) {
 	return elements, true
 }
 
+// Parts returns the elements of a batch, or else the frame alone.
+func Parts(frame []byte) (parts [][]byte, isBatch bool) {
+	if parts, isBatch = Elements(frame); !isBatch {
+		parts = [][]byte{frame}
+	}
+	return parts, isBatch
+}
+
+// Array returns the JSON array of some values.
+func Array(values [][]byte) []byte {
+	return slices.Concat([]byte("["), bytes.Join(values, []byte(",")), []byte("]"))
+}
+
 // Messages returns the envelope of a frame, or those of a batch.
 func Messages(frame []byte) (messages []Message) {
 	sift(frame, func(part []byte) []byte {
@@ -83,7 +96,7 @@ func joinBatch(parts [][]byte) []byte {
 	if len(parts) == 0 {
 		return nil
 	}
-	return slices.Concat([]byte("["), bytes.Join(parts, []byte(",")), []byte("]"))
+	return Array(parts)
 }
 
 // rewrite replaces each value that keys lead to with what f makes of it, and keeps every other byte.

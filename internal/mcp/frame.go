@@ -3,6 +3,8 @@ package mcp
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
+	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -25,6 +27,15 @@ const (
 	CodeDropped = -31010
 )
 
+// Codes by which the modern generation refuses a request's headers, and its revision. The latter lists the good ones.
+const (
+	CodeHeaderMismatch = -32020
+	CodeBadVersion     = -32022
+)
+
+// MetaPrefix begins the protocol's own keys in _meta.
+const MetaPrefix = "io.modelcontextprotocol/"
+
 // Message is the envelope of a frame. Its raw parts share memory with the frame, and are nil if they are not there.
 type Message struct {
 	// ID is as written, so 1 and "1" differ.
@@ -38,6 +49,14 @@ func (m Message) IsRequest() bool { return m.Method != "" && m.ID != nil }
 
 // IsResponse reports whether the message is an answer.
 func (m Message) IsResponse() bool { return m.Method == "" && (m.Result != nil || m.Error != nil) }
+
+// Failure returns the error of an answer, or nil if it has none. Some servers write "error": null beside a result.
+func (m Message) Failure() json.RawMessage {
+	if string(m.Error) == "null" {
+		return nil
+	}
+	return m.Error
+}
 
 // Peek reads the envelope of a frame. It returns false for anything but a JSON object, a batch included.
 func Peek(frame []byte) (m Message, ok bool) {
@@ -104,6 +123,29 @@ func Text(value json.RawMessage) string {
 	var short [64]byte
 	text, _ := jsontext.AppendUnquote(short[:0], value) // What is not Unicode becomes U+FFFD.
 	return string(text)
+}
+
+// TextAt returns the string that keys lead to, or "".
+func TextAt(object json.RawMessage, keys ...string) string { return Text(Field(object, keys...)) }
+
+// ItemsAt returns the elements of the array that keys lead to. Any other value has none.
+func ItemsAt(object json.RawMessage, keys ...string) (items []json.RawMessage) {
+	elements, _ := Elements(Field(object, keys...))
+	for _, element := range elements {
+		items = append(items, element)
+	}
+	return items
+}
+
+// CodeOf returns the code of an error object, or 0.
+func CodeOf(problem json.RawMessage) int {
+	code, _ := strconv.Atoi(string(Field(problem, "code")))
+	return code
+}
+
+// ResultFrame returns the answer to a request that succeeded.
+func ResultFrame(id, result []byte) []byte {
+	return slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"result":`), result, []byte("}"))
 }
 
 // ErrorFrame returns the answer to a request that failed. A nil id is written as null.

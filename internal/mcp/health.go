@@ -23,7 +23,7 @@ func (l *life) replay() error {
 			return fmt.Errorf("the restarted server did not answer initialize within %s", l.options.StartDeadline)
 		}
 		if refusal != nil {
-			return fmt.Errorf("the restarted server refused initialize: %.200q", Text(Field(refusal, "message")))
+			return fmt.Errorf("the restarted server refused initialize: %.200q", TextAt(refusal, "message"))
 		}
 	}
 

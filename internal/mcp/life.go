@@ -220,14 +220,14 @@ func (l *life) fromServer(message []byte) []byte {
 		// Some servers leave the id out of an error about a method that they do not know.
 		if l.awaited != "" && (key == l.awaited || l.ready && (key == "null" || key == "")) {
 			l.awaited = ""
-			l.reply <- failure(m)
+			l.reply <- m.Failure()
 			l.changed.Broadcast()
 			return nil
 		}
 		if strings.HasPrefix(Text(m.ID), l.prefix) {
 			return nil
 		}
-		if request := l.flight[key].request; request != nil && failure(m) == nil {
+		if request := l.flight[key].request; request != nil && m.Failure() == nil {
 			l.session.accept(request)
 		}
 		delete(l.flight, key)
@@ -249,12 +249,4 @@ func (l *life) fromServer(message []byte) []byte {
 		}
 	}
 	return message
-}
-
-// failure returns the error of a response, or nil if it has none.
-func failure(m Message) []byte {
-	if string(m.Error) == "null" {
-		return nil
-	}
-	return m.Error
 }

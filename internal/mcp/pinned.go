@@ -130,7 +130,7 @@ func (p *pinTools) check(ctx context.Context, call []byte) verdict {
 // list returns the definitions on all pages, by name.
 func (p *pinTools) list(ctx context.Context, call []byte) (map[string][][]byte, error) {
 	var always []string
-	if Field(call, "_meta", metaPrefix+"protocolVersion") != nil {
+	if Field(call, "_meta", MetaPrefix+"protocolVersion") != nil {
 		always = []string{`"_meta":` + string(clientMeta(call))}
 	}
 	tools, params, size := map[string][][]byte{}, always, 0
@@ -141,10 +141,10 @@ func (p *pinTools) list(ctx context.Context, call []byte) (map[string][][]byte, 
 		}
 		page, ok := Elements(Field(m.Result, "tools"))
 		if !ok {
-			return nil, fmt.Errorf("it got no list of tools: %.200s", cmp.Or(Text(Field(m.Error, "message")), "the answer has none"))
+			return nil, fmt.Errorf("it got no list of tools: %.200s", cmp.Or(TextAt(m.Error, "message"), "the answer has none"))
 		}
 		for _, tool := range page {
-			name := Text(Field(tool, "name"))
+			name := TextAt(tool, "name")
 			tools[name] = append(tools[name], tool)
 		}
 		cursor := Field(m.Result, "nextCursor")

@@ -6,8 +6,6 @@ import (
 	"slices"
 )
 
-const metaPrefix = "io.modelcontextprotocol/"
-
 // session is what a client has agreed with its server, and a new server must be told.
 type session struct {
 	// initialize and initialized are the legacy handshake, as far as it has got.
@@ -29,7 +27,7 @@ func (s *session) matters(m Message) bool {
 	case "initialize", "logging/setLevel", "resources/subscribe", "resources/unsubscribe":
 		return true
 	}
-	return s.initialize == nil && s.meta == nil && Field(m.Params, "_meta", metaPrefix+"protocolVersion") != nil
+	return s.initialize == nil && s.meta == nil && Field(m.Params, "_meta", MetaPrefix+"protocolVersion") != nil
 }
 
 // accept notes a request that matters, and has succeeded.
@@ -41,9 +39,9 @@ func (s *session) accept(request []byte) {
 	case "logging/setLevel":
 		s.set("level", request)
 	case "resources/subscribe":
-		s.set("resource "+Text(Field(m.Params, "uri")), request)
+		s.set("resource "+TextAt(m.Params, "uri"), request)
 	case "resources/unsubscribe":
-		s.set("resource "+Text(Field(m.Params, "uri")), nil)
+		s.set("resource "+TextAt(m.Params, "uri"), nil)
 	default:
 		s.meta = clientMeta(m.Params)
 	}
@@ -54,8 +52,8 @@ func clientMeta(params []byte) []byte {
 	// The client's own values, since some servers keep those of the first request that they get.
 	var members [][]byte
 	for _, key := range []string{"protocolVersion", "clientCapabilities", "clientInfo"} {
-		if value := Field(params, "_meta", metaPrefix+key); value != nil {
-			members = append(members, fmt.Appendf(nil, "%q:%s", metaPrefix+key, value))
+		if value := Field(params, "_meta", MetaPrefix+key); value != nil {
+			members = append(members, fmt.Appendf(nil, "%q:%s", MetaPrefix+key, value))
 		}
 	}
 	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(",")))

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"time"
 )
 
 // timeLayout is RFC 3339 with a fixed width, so that times sort as text.
@@ -69,7 +68,7 @@ func (r *Recording) Export(to io.Writer) error {
   "server_command": %s,
   "server_url": %s,
   "metadata": %s,
-  "messages": [`, FormatVersion, text(r.ID), text(r.StartedAt.UTC().Format(timeLayout)), text(ended), text(string(r.Transport)), marshal(r.Server.Command), text(r.Server.URL), marshal(metadata))
+  "messages": [`, FormatVersion, text(r.ID), text(r.StartedAt.UTC().Format(timeLayout)), text(ended), text(string(r.Transport)), Encode(r.Server.Command), text(r.Server.URL), Encode(metadata))
 	var line []byte
 	separator := "\n    "
 	for m, err := range r.Messages() {
@@ -85,18 +84,11 @@ func (r *Recording) Export(to io.Writer) error {
 	return out.Flush()
 }
 
-func marshal(value any) []byte {
+// Encode returns the JSON of text, or of a value that was read as JSON. Keys are in order, and HTML is not escaped.
+func Encode(value any) []byte {
 	var b bytes.Buffer
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // It is text, or JSON that was read.
+	_ = encoder.Encode(value) // It fails for no such value.
 	return bytes.TrimSpace(b.Bytes())
-}
-
-// Duration returns how long a response took, or 0 if its request is not known.
-func (m *Message) Duration() time.Duration {
-	if m.Request == nil {
-		return 0
-	}
-	return m.Time.Sub(m.Request.Time)
 }

@@ -1,16 +1,9 @@
 package traffic
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"iter"
-	"os"
-	"path/filepath"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -86,7 +79,7 @@ func parseLine(line []byte) (*Message, bool) {
 	}
 	envelope, ok := mcp.Peek(m.Raw)
 	if m.Envelope = envelope; envelope.Method == "tools/call" {
-		m.Tool = mcp.Text(mcp.Field(envelope.Params, "name"))
+		m.Tool = mcp.TextAt(envelope.Params, "name")
 	}
 	return m, (ok || isJSON(m.Raw)) && (m.Original == nil || isJSON(m.Original))
 }
@@ -116,66 +109,10 @@ func quote(text string) []byte {
 	return quoted
 }
 
-// Messages returns the messages in order, each read when it is its turn; the caller may keep them.
-// A last line that is cut off, by a crash or because it is being written, is left out. An error ends them.
-func (r *Recording) Messages() iter.Seq2[*Message, error] { return r.messagesFrom(0) }
-
-// messagesFrom begins at the first message with a sequence number, or shortly before it.
-func (r *Recording) messagesFrom(sequence int64) iter.Seq2[*Message, error] {
-	return func(yield func(*Message, error) bool) {
-		file, err := os.Open(filepath.Join(r.dir, messagesFile))
-		if err == nil {
-			defer func() { _ = file.Close() }()
-			err = readMessages(near(file, sequence), yield)
-		}
-		if err != nil {
-			yield(nil, r.unreadable(err))
-		}
+// Duration returns how long a response took, or 0 if its request is not known.
+func (m *Message) Duration() time.Duration {
+	if m.Request == nil {
+		return 0
 	}
-}
-
-func readMessages(from io.Reader, yield func(*Message, error) bool) error {
-	var open openRequests
-	lines := bufio.NewReaderSize(from, 64<<10)
-	var offset int64
-	section, part := from.(*io.SectionReader)
-	if part {
-		_, offset, _ = section.Outer()
-	}
-	for n := 1; ; n++ {
-		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		m, ok := parseLine(line[:len(line)-1])
-		if !ok {
-			if part {
-				return errDamaged
-			}
-			return fmt.Errorf("line %d is damaged", n)
-		}
-		m.Place, offset = Place{uint32(offset), uint32(len(line) - 1)}, offset+int64(len(line))
-		if open.correlate(m); !yield(m, nil) {
-			return nil
-		}
-	}
-}
-
-// count counts the messages of a recording whose header has not been told the end.
-func (r *Recording) count() {
-	if r.EndedAt != nil || r.Imported {
-		return
-	}
-	file, err := os.Open(filepath.Join(r.dir, messagesFile))
-	if err != nil {
-		return
-	}
-	defer func() { _ = file.Close() }()
-	for buffer := make([]byte, 64<<10); err == nil; {
-		var read int
-		read, err = file.Read(buffer)
-		r.Count += int64(bytes.Count(buffer[:read], []byte{'\n'}))
-	}
+	return m.Time.Sub(m.Request.Time)
 }

@@ -1,8 +1,11 @@
 package traffic
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"os"
 	"path/filepath"
@@ -57,4 +60,68 @@ func (r *Recording) unreadable(err error) error {
 		return nil
 	}
 	return fmt.Errorf("recording %s cannot be read: %w", r.ID, disk.Cause(err))
+}
+
+// Messages returns the messages in order, each read when it is its turn; the caller may keep them.
+// A last line that is cut off, by a crash or because it is being written, is left out. An error ends them.
+func (r *Recording) Messages() iter.Seq2[*Message, error] { return r.messagesFrom(0) }
+
+// messagesFrom begins at the first message with a sequence number, or shortly before it.
+func (r *Recording) messagesFrom(sequence int64) iter.Seq2[*Message, error] {
+	return func(yield func(*Message, error) bool) {
+		file, err := os.Open(filepath.Join(r.dir, messagesFile))
+		if err == nil {
+			defer func() { _ = file.Close() }()
+			err = readMessages(near(file, sequence), yield)
+		}
+		if err != nil {
+			yield(nil, r.unreadable(err))
+		}
+	}
+}
+
+func readMessages(from io.Reader, yield func(*Message, error) bool) error {
+	var open openRequests
+	lines := bufio.NewReaderSize(from, 64<<10)
+	var offset int64
+	section, part := from.(*io.SectionReader)
+	if part {
+		_, offset, _ = section.Outer()
+	}
+	for n := 1; ; n++ {
+		line, err := lines.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		m, ok := parseLine(line[:len(line)-1])
+		if !ok {
+			if part {
+				return errDamaged
+			}
+			return fmt.Errorf("line %d is damaged", n)
+		}
+		m.Place, offset = Place{uint32(offset), uint32(len(line) - 1)}, offset+int64(len(line))
+		if open.correlate(m); !yield(m, nil) {
+			return nil
+		}
+	}
+}
+
+// count counts the messages of a recording whose header has not been told the end.
+func (r *Recording) count() {
+	if r.EndedAt != nil || r.Imported {
+		return
+	}
+	file, err := os.Open(filepath.Join(r.dir, messagesFile))
+	if err != nil {
+		return
+	}
+	defer func() { _ = file.Close() }()
+	for buffer := make([]byte, 64<<10); err == nil; {
+		var read int
+		read, err = file.Read(buffer)
+		r.Count += int64(bytes.Count(buffer[:read], []byte{'\n'}))
+	}
 }

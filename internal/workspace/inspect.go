@@ -59,7 +59,7 @@ func (w *Workspace) Inspect(ctx context.Context, e *Endpoint, timeout time.Durat
 	in.Health = w.examine(ctx, e, timeout, func(ctx context.Context, s *visitor, tools []json.RawMessage) {
 		in.Instructions = e.hide(s.Instructions)
 		for _, tool := range tools {
-			t := InspectedTool{maskJSON(tool, e.hide), only == nil || slices.Contains(only, mcp.Text(mcp.Field(tool, "name"))), estimateTokens("", []json.RawMessage{tool})}
+			t := InspectedTool{maskJSON(tool, e.hide), only == nil || slices.Contains(only, mcp.TextAt(tool, "name")), estimateTokens("", []json.RawMessage{tool})}
 			if in.Tools = append(in.Tools, t); t.Allowed {
 				allowed = append(allowed, tool)
 			}

@@ -22,12 +22,10 @@ func shorten(result json.RawMessage) json.RawMessage {
 		block, _ := json.Marshal(map[string]string{"type": "text", "text": s})
 		return block
 	}
-	var blocks []json.RawMessage
-	_ = json.Unmarshal(mcp.Field(result, "content"), &blocks) // Without any, only the note is left.
 	kept := []json.RawMessage{text(fmt.Sprintf("[mcpform: the result has %d bytes, so only a part of it is shown. mcpform call prints all of it.]", len(result)))}
 	room := maxKept - len(kept[0]) - 64
-	for _, block := range blocks {
-		if s := mcp.Text(mcp.Field(block, "text")); len(s) > maxKeptText {
+	for _, block := range mcp.ItemsAt(result, "content") {
+		if s := mcp.TextAt(block, "text"); len(s) > maxKeptText {
 			block = text(strings.ToValidUTF8(s[:maxKeptText], "") + " [cut]")
 		}
 		if len(block) < room {

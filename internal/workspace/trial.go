@@ -70,7 +70,7 @@ func (w *Workspace) lists(ctx context.Context, t Trial, lists ...offerList) (jso
 			for i, item := range items {
 				raw[i] = item
 			}
-			members = append(members, fmt.Appendf(nil, "%q:[%s]", list.key, bytes.Join(raw, []byte(","))))
+			members = append(members, fmt.Appendf(nil, "%q:%s", list.key, mcp.Array(raw)))
 		}
 		return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(","))), nil
 	})
@@ -110,7 +110,7 @@ func (s *visitor) arguments(ctx context.Context, name string, input probe.Input)
 	}
 	names := make([]string, len(tools))
 	for i, tool := range tools {
-		names[i] = mcp.Text(mcp.Field(tool, "name"))
+		names[i] = mcp.TextAt(tool, "name")
 	}
 	i := slices.Index(names, name)
 	if i < 0 {

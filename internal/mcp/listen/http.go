@@ -2,11 +2,11 @@ package listen
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/mcpform/mcpform/internal/mcp"
@@ -30,9 +30,7 @@ const (
 	methodProgress   = "notifications/progress"
 	methodCancelled  = "notifications/cancelled"
 
-	codeHeaderMismatch = -32020
-	codeNoCapability   = -32021
-	codeBadVersion     = -32022
+	codeNoCapability = -32021
 )
 
 // posted is the body of a POST.
@@ -143,9 +141,7 @@ func read(w http.ResponseWriter, r *http.Request) (p posted, ok bool) {
 func parse(body []byte) (p posted, ok bool) {
 	p.frame = bytes.Trim(bytes.TrimPrefix(body, []byte("\uFEFF")), "\r\n")
 	var parts [][]byte
-	if parts, p.isBatch = mcp.Elements(p.frame); !p.isBatch {
-		parts = [][]byte{p.frame}
-	}
+	parts, p.isBatch = mcp.Parts(p.frame)
 	for _, part := range parts {
 		m, ok := mcp.Peek(part)
 		if !ok || m.Method == "" && !m.IsResponse() {
@@ -175,11 +171,8 @@ func turnAway(w http.ResponseWriter, id json.RawMessage, err error) {
 
 // codeOf returns the code of an answer's error, -1 for an error without one, and 0 for a result.
 func codeOf(m mcp.Message) int {
-	if m.Error == nil || string(m.Error) == "null" {
+	if m.Failure() == nil {
 		return 0
 	}
-	if code, _ := strconv.Atoi(string(mcp.Field(m.Error, "code"))); code != 0 {
-		return code
-	}
-	return -1
+	return cmp.Or(mcp.CodeOf(m.Error), -1)
 }

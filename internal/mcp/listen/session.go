@@ -23,7 +23,7 @@ func (h *Handler) initialize(w http.ResponseWriter, r *http.Request, p posted) {
 		if code != 0 {
 			w.Header().Del(headerSession)
 		}
-		if code == codeBadVersion {
+		if code == mcp.CodeBadVersion {
 			return http.StatusBadRequest
 		}
 		return http.StatusOK
@@ -187,7 +187,7 @@ func (l *link) routeMessage(frame []byte) {
 	code := codeOf(m)
 	if c.method == methodInitialize && code == 0 {
 		l.mu.Lock()
-		l.version, l.initialized = mcp.Text(mcp.Field(m.Result, "protocolVersion")), true
+		l.version, l.initialized = mcp.TextAt(m.Result, "protocolVersion"), true
 		l.mu.Unlock()
 	}
 	c.stream.answer(frame, 1, code)

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	keyRevision     = "io.modelcontextprotocol/protocolVersion"
-	keyLogLevel     = "io.modelcontextprotocol/logLevel"
-	keySubscription = "io.modelcontextprotocol/subscriptionId"
+	keyRevision     = mcp.MetaPrefix + "protocolVersion"
+	keyLogLevel     = mcp.MetaPrefix + "logLevel"
+	keySubscription = mcp.MetaPrefix + "subscriptionId"
 )
 
 // meta is what the listener needs of a request's _meta.
@@ -40,7 +40,7 @@ func metaOf(m mcp.Message) (found meta) {
 // share passes a modern message to the shared server.
 func (h *Handler) share(w http.ResponseWriter, r *http.Request, p posted, meta meta) {
 	m := p.messages[0]
-	if mcp.Text(mcp.Field(p.frame, "jsonrpc")) != "2.0" {
+	if mcp.TextAt(p.frame, "jsonrpc") != "2.0" {
 		// Some servers exit on this, and other clients would lose their requests.
 		refuse(w, http.StatusBadRequest, p.id(), mcp.CodeInvalidRequest, `the message lacks "jsonrpc": "2.0"`)
 		return
@@ -56,7 +56,7 @@ func (h *Handler) share(w http.ResponseWriter, r *http.Request, p posted, meta m
 			return
 		}
 		if name := h.tools.Mismatch(r.Header, meta.revision, m); name != "" {
-			refuse(w, http.StatusBadRequest, m.ID, codeHeaderMismatch, "the header "+name+" is missing, or does not match the body")
+			refuse(w, http.StatusBadRequest, m.ID, mcp.CodeHeaderMismatch, "the header "+name+" is missing, or does not match the body")
 			return
 		}
 	}
@@ -118,7 +118,7 @@ func modernStatus(method string, code int) int {
 		return http.StatusOK
 	case mcp.CodeMethodNotFound:
 		return http.StatusNotFound
-	case mcp.CodeInvalidParams, codeHeaderMismatch, codeNoCapability, codeBadVersion:
+	case mcp.CodeInvalidParams, mcp.CodeHeaderMismatch, codeNoCapability, mcp.CodeBadVersion:
 		return http.StatusBadRequest
 	}
 	if method == methodDiscover {
@@ -137,10 +137,7 @@ func (c *call) outward(frame []byte) []byte {
 
 // routeShared gives a frame of the shared server's to the client that it is for, and to no other. It waits for none.
 func (l *link) routeShared(frame []byte) {
-	parts, isBatch := mcp.Elements(frame)
-	if !isBatch {
-		parts = [][]byte{frame}
-	}
+	parts, _ := mcp.Parts(frame)
 	for _, part := range parts {
 		switch m, _ := mcp.Peek(part); {
 		case m.IsResponse():
@@ -181,8 +178,7 @@ func (l *link) answerShared(frame []byte, m mcp.Message) {
 	case methodListen:
 		frame = mcp.Replace(frame, c.id, "result", "_meta", keySubscription)
 	case "tools/list":
-		tools, _ := mcp.Elements(mcp.Field(m.Result, "tools"))
-		for _, tool := range tools {
+		for _, tool := range mcp.ItemsAt(m.Result, "tools") {
 			l.handler.tools.Remember(tool)
 		}
 	}

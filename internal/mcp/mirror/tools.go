@@ -28,17 +28,12 @@ type Tools struct{ arguments sync.Map }
 func (t *Tools) Remember(tool json.RawMessage) bool {
 	var found []argument
 	valid := find(mcp.Field(tool, "inputSchema"), nil, true, 0, &found)
-	if name := mcp.Text(mcp.Field(tool, "name")); valid && found != nil {
+	if name := mcp.TextAt(tool, "name"); valid && found != nil {
 		t.arguments.Store(name, found)
 	} else {
 		t.arguments.Delete(name)
 	}
 	return valid
-}
-
-func elements(value []byte) [][]byte {
-	parts, _ := mcp.Elements(value)
-	return parts
 }
 
 // find collects a schema's annotations, and reports whether they are valid. Direct says that only "properties" led here.
@@ -50,7 +45,7 @@ func find(schema json.RawMessage, path []string, direct bool, depth int, found *
 	descend := func(inner json.RawMessage, path []string, direct bool) {
 		valid = find(inner, path, direct, depth+1, found) && valid
 	}
-	for _, inner := range elements(schema) {
+	for _, inner := range mcp.ItemsAt(schema) {
 		descend(inner, nil, false)
 	}
 	mcp.Members(schema, func(key string, value json.RawMessage) {
@@ -72,7 +67,7 @@ func find(schema json.RawMessage, path []string, direct bool, depth int, found *
 
 // primitive reports whether a schema's type is one that a header may carry, perhaps beside null.
 func primitive(kind json.RawMessage) bool {
-	kinds := slices.DeleteFunc(elements(kind), func(k []byte) bool { return mcp.Text(k) == "null" })
+	kinds := slices.DeleteFunc(mcp.ItemsAt(kind), func(k json.RawMessage) bool { return mcp.Text(k) == "null" })
 	if len(kinds) == 1 {
 		kind = kinds[0]
 	}

@@ -45,18 +45,13 @@ func choices(root, schema json.RawMessage) []json.RawMessage {
 	const most = 64
 	all := []json.RawMessage{schema}
 	for i := 0; i < len(all) && len(all) < most; i++ {
-		if path, ok := strings.CutPrefix(mcp.Text(mcp.Field(all[i], "$ref")), "#/"); ok {
+		if path, ok := strings.CutPrefix(mcp.TextAt(all[i], "$ref"), "#/"); ok {
 			all = append(all, mcp.Field(root, strings.Split(path, "/")...))
 		}
 		for _, key := range []string{"anyOf", "oneOf", "allOf"} {
-			all = append(all, elements(mcp.Field(all[i], key))...)
+			all = append(all, mcp.ItemsAt(all[i], key)...)
 		}
 	}
-	return all
-}
-
-func elements(array json.RawMessage) (all []json.RawMessage) {
-	_ = json.Unmarshal(array, &all) // Anything else has none.
 	return all
 }
 
@@ -64,11 +59,11 @@ func elements(array json.RawMessage) (all []json.RawMessage) {
 func addTypes(types []string, schema json.RawMessage) []string {
 	declared := mcp.Field(schema, "type")
 	var names []string
-	for _, name := range append(elements(declared), declared) {
+	for _, name := range append(mcp.ItemsAt(declared), declared) {
 		names = append(names, mcp.Text(name))
 	}
 	if declared == nil {
-		for _, value := range append(elements(mcp.Field(schema, "enum")), mcp.Field(schema, "const")) {
+		for _, value := range append(mcp.ItemsAt(schema, "enum"), mcp.Field(schema, "const")) {
 			names = append(names, typeOf(string(value)))
 		}
 	}

@@ -37,9 +37,6 @@ func Code(err error) int {
 	return 0
 }
 
-// CodeMethodNotFound is the code of an answer to a method that is not known.
-const CodeMethodNotFound = -32601
-
 // linger is how long to wait for what is about to happen: the end of a process, or of a dial.
 const linger = time.Second
 
@@ -155,14 +152,10 @@ func (c *conn) read() {
 			c.end(err)
 			return
 		}
-		var batch []json.RawMessage
-		if !bytes.HasPrefix(frame, []byte("[")) || json.Unmarshal(frame, &batch) != nil {
-			batch = []json.RawMessage{frame}
-		}
-		for _, frame := range batch {
-			if m, ok := mcp.Peek(frame); ok && m.IsRequest() {
+		for _, m := range mcp.Messages(frame) {
+			if m.IsRequest() {
 				c.send(reply(m))
-			} else if ok && m.IsResponse() {
+			} else if m.IsResponse() {
 				c.deliver(m)
 			}
 		}
@@ -173,14 +166,14 @@ func (c *conn) read() {
 func reply(m mcp.Message) []byte {
 	result, known := map[string]string{"ping": `{}`, "roots/list": `{"roots":[]}`}[m.Method]
 	if !known {
-		return mcp.ErrorFrame(m.ID, CodeMethodNotFound, "method not found")
+		return mcp.ErrorFrame(m.ID, mcp.CodeMethodNotFound, "method not found")
 	}
-	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":%s}`, m.ID, result)
+	return mcp.ResultFrame(m.ID, []byte(result))
 }
 
 func (c *conn) deliver(m mcp.Message) {
 	a := answer{result: m.Result}
-	if m.Error != nil && string(m.Error) != "null" {
+	if m.Failure() != nil {
 		e := &Error{}
 		if json.Unmarshal(m.Error, e) != nil {
 			e.Message = string(m.Error)

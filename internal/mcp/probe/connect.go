@@ -21,10 +21,6 @@ const (
 const (
 	discover   = "server/discover"
 	initialize = "initialize"
-	metaPrefix = "io.modelcontextprotocol/"
-
-	// codeBadVersion refuses a revision, and lists the good ones.
-	codeBadVersion = -32022
 
 	// patience is how long discover goes alone, before initialize follows it.
 	patience = 300 * time.Millisecond
@@ -146,7 +142,7 @@ func (c *Client) discovered(a answer) (settled bool, err error) {
 	offered := mcp.Field(a.result, "supportedVersions")
 	if e, ok := errors.AsType[*Error](a.err); ok && e.Code == mcp.CodeNeedsLogin {
 		return true, e
-	} else if ok && e.Code == codeBadVersion {
+	} else if ok && e.Code == mcp.CodeBadVersion {
 		offered = mcp.Field(e.Data, "supported")
 	}
 	var revisions []string
@@ -154,7 +150,7 @@ func (c *Client) discovered(a answer) (settled bool, err error) {
 	switch {
 	case a.err == nil && slices.Contains(revisions, Modern):
 		c.modern = true
-		c.describe(Modern, a.result, mcp.Field(a.result, "_meta", metaPrefix+"serverInfo"))
+		c.describe(Modern, a.result, mcp.Field(a.result, "_meta", mcp.MetaPrefix+"serverInfo"))
 		return true, nil
 	case len(revisions) > 0 && slices.Min(revisions) > Modern:
 		return true, fmt.Errorf("the server speaks only revision %s of the protocol, and this mcpform knows none after %s", strings.Join(revisions, ", "), Modern)
@@ -173,7 +169,7 @@ func (c *Client) shakeHands(ctx context.Context) error {
 
 // initialized takes the result of initialize.
 func (c *Client) initialized(result json.RawMessage) error {
-	revision := mcp.Text(mcp.Field(result, "protocolVersion"))
+	revision := mcp.TextAt(result, "protocolVersion")
 	if revision == "" {
 		return errors.New("the server's answer to initialize names no revision of the protocol")
 	}
@@ -184,8 +180,8 @@ func (c *Client) initialized(result json.RawMessage) error {
 
 func (c *Client) describe(revision string, result, server json.RawMessage) {
 	c.Info = Info{
-		Protocol: revision, Name: mcp.Text(mcp.Field(server, "name")), Version: mcp.Text(mcp.Field(server, "version")),
-		Instructions: mcp.Text(mcp.Field(result, "instructions")), Capabilities: mcp.Field(result, "capabilities"),
+		Protocol: revision, Name: mcp.TextAt(server, "name"), Version: mcp.TextAt(server, "version"),
+		Instructions: mcp.TextAt(result, "instructions"), Capabilities: mcp.Field(result, "capabilities"),
 	}
 }
 
@@ -196,5 +192,5 @@ func (c *Client) greeting() map[string]any {
 
 // meta returns what every modern request carries.
 func (c *Client) meta() map[string]any {
-	return map[string]any{metaPrefix + "protocolVersion": Modern, metaPrefix + "clientCapabilities": struct{}{}, metaPrefix + "clientInfo": c.self}
+	return map[string]any{mcp.MetaPrefix + "protocolVersion": Modern, mcp.MetaPrefix + "clientCapabilities": struct{}{}, mcp.MetaPrefix + "clientInfo": c.self}
 }

@@ -51,7 +51,7 @@ func (c *Client) Request(ctx context.Context, method string, params map[string]a
 		all["_meta"] = c.meta()
 	}
 	result, err := c.conn.call(ctx, method, all)
-	if mcp.Text(mcp.Field(result, "resultType")) == "input_required" {
+	if mcp.TextAt(result, "resultType") == "input_required" {
 		return nil, ErrInputRequired
 	}
 	return result, err
@@ -89,7 +89,7 @@ func (c *Client) Resources(ctx context.Context) ([]json.RawMessage, error) {
 // Templates returns every resource template.
 func (c *Client) Templates(ctx context.Context) ([]json.RawMessage, error) {
 	templates, err := c.list(ctx, "resources", "resources/templates/list", "resourceTemplates")
-	if Code(err) == CodeMethodNotFound {
+	if Code(err) == mcp.CodeMethodNotFound {
 		return []json.RawMessage{}, nil // They have no capability of their own, and many servers lack them.
 	}
 	return templates, err

@@ -99,7 +99,7 @@ func always(member string) serve { return func(*process, mcp.Message) string { r
 
 func modern(_ *process, m mcp.Message) string {
 	switch {
-	case mcp.Text(mcp.Field(m.Params, "_meta", metaPrefix+"protocolVersion")) != Modern:
+	case mcp.Text(mcp.Field(m.Params, "_meta", mcp.MetaPrefix+"protocolVersion")) != Modern:
 		return `"error":{"code":-32602,"message":"no revision"}`
 	case m.Method == discover:
 		return `"result":{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}`
@@ -188,7 +188,7 @@ func TestListsThatAreNotThere(t *testing.T) {
 			t.Errorf("got %s, %v", items, err)
 		}
 	}
-	if _, err := client.Resources(t.Context()); Code(err) != CodeMethodNotFound {
+	if _, err := client.Resources(t.Context()); Code(err) != mcp.CodeMethodNotFound {
 		t.Errorf("an advertised list gave %v", err)
 	}
 }

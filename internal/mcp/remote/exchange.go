@@ -65,19 +65,13 @@ func (t *transport) newExchange(frame []byte) *exchange {
 			x.modern = modernRevision(x.Params)
 		}
 	}
-	for _, part := range batch(frame) {
+	for _, part := range mcp.ItemsAt(frame) {
 		if m, _ := mcp.Peek(part); m.IsRequest() {
 			x.open[mcp.IDKey(m.ID)] = m.ID
 		}
 	}
 	x.asks = len(x.open) > 0
 	return x
-}
-
-// batch returns the parts of a JSON array, and nothing for any other value.
-func batch(value []byte) [][]byte {
-	parts, _ := mcp.Elements(value)
-	return parts
 }
 
 // closed reports whether a channel is closed.
@@ -125,9 +119,9 @@ func (t *transport) fail(x *exchange, problem json.RawMessage) {
 	switch {
 	case t.ctx.Err() != nil || x.replay:
 	case !x.asks:
-		t.log("a message did not reach the server: %s", mcp.Text(mcp.Field(problem, "message")))
+		t.log("a message did not reach the server: %s", mcp.TextAt(problem, "message"))
 	case x.Method == "" && len(answers) > 0:
-		t.emit(bytes.Join([][]byte{[]byte("["), bytes.Join(answers, []byte(",")), []byte("]")}, nil))
+		t.emit(mcp.Array(answers))
 	case len(answers) > 0:
 		t.emit(answers[0])
 	}
@@ -152,7 +146,7 @@ func (t *transport) blame(s *session, owner *exchange, problem json.RawMessage) 
 		t.fail(x, problem)
 	}
 	if suspects == nil {
-		t.log("an error belongs to no request: %s", mcp.Text(mcp.Field(problem, "message")))
+		t.log("an error belongs to no request: %s", mcp.TextAt(problem, "message"))
 	}
 }
 
@@ -165,7 +159,7 @@ func (t *transport) receive(s *session, owner *exchange, frame []byte) {
 		}
 		return
 	}
-	parts := batch(frame)
+	parts := mcp.ItemsAt(frame)
 	if len(parts) == 0 && len(frame) > 0 {
 		t.log("dropped %d bytes from the server that are not JSON-RPC", len(frame))
 	}
@@ -179,7 +173,7 @@ func (t *transport) receive(s *session, owner *exchange, frame []byte) {
 		return
 	}
 	if len(kept) < len(parts) {
-		frame = bytes.Join([][]byte{[]byte("["), bytes.Join(kept, []byte(",")), []byte("]")}, nil)
+		frame = mcp.Array(kept)
 	}
 	t.emit(oneLine(frame))
 }
@@ -211,7 +205,7 @@ func (t *transport) admit(s *session, owner *exchange, m mcp.Message, frame []by
 	if m.Result == nil {
 		x.refusal = m.Error
 	} else if x.Method == methodInitialize {
-		s.version = mcp.Text(mcp.Field(m.Result, "protocolVersion"))
+		s.version = mcp.TextAt(m.Result, "protocolVersion")
 		if !x.replay {
 			t.initialize, t.initialized, t.session = x.frame, nil, s
 		}

@@ -14,7 +14,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mcpform/mcpform/internal/mcp"
@@ -22,22 +21,13 @@ import (
 
 // Codes of errors that servers give.
 const (
-	codeNoMethod       = -32601
-	codeInternal       = -32603
-	codeNoResource     = -32002
-	codeHeaderMismatch = -32020
-	codeBadVersion     = -32022
+	codeInternal   = -32603
+	codeNoResource = -32002
 )
 
 // failure returns a JSON-RPC error object.
 func failure(code int, message string) json.RawMessage {
 	return mcp.Field(mcp.ErrorFrame(nil, code, message), "error")
-}
-
-// codeOf returns an error object's code, or 0.
-func codeOf(problem json.RawMessage) int {
-	code, _ := strconv.Atoi(string(mcp.Field(problem, "code")))
-	return code
 }
 
 // tooLarge is the error for a request or an answer past the limit.
@@ -73,9 +63,9 @@ func (t *transport) refused(response *http.Response, body []byte, method string)
 		return failure(mcp.CodeNeedsLogin, "the server refused the credentials or wants a login ("+status(response)+"). Check its headers.")
 	}
 	own := t.serverError(mcp.Field(body, "error"))
-	code := codeOf(own)
-	if modern := code == mcp.CodeInvalidParams || code >= codeBadVersion && code <= codeHeaderMismatch; method == methodDiscover && response.StatusCode/100 == 4 && !modern {
-		return failure(codeNoMethod, "the server does not know server/discover ("+status(response)+")")
+	code := mcp.CodeOf(own)
+	if modern := code == mcp.CodeInvalidParams || code >= mcp.CodeBadVersion && code <= mcp.CodeHeaderMismatch; method == methodDiscover && response.StatusCode/100 == 4 && !modern {
+		return failure(mcp.CodeMethodNotFound, "the server does not know server/discover ("+status(response)+")")
 	}
 	if own != nil {
 		return own
@@ -85,7 +75,7 @@ func (t *transport) refused(response *http.Response, body []byte, method string)
 
 // serverError returns a server's error object less any secret that it echoes, or nil if it is not one.
 func (t *transport) serverError(problem json.RawMessage) json.RawMessage {
-	code, message := codeOf(problem), mcp.Field(problem, "message")
+	code, message := mcp.CodeOf(problem), mcp.Field(problem, "message")
 	if code == 0 || !bytes.HasPrefix(message, []byte(`"`)) {
 		return nil
 	}

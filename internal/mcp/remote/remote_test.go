@@ -111,7 +111,7 @@ func (p peer) wantError(id string, code int, text string) {
 	p.t.Helper()
 	got, err := p.Read()
 	m, _ := mcp.Peek(got)
-	if string(m.ID) != id || codeOf(m.Error) != code || !strings.Contains(string(got), text) || strings.Contains(string(got), "hush") {
+	if string(m.ID) != id || mcp.CodeOf(m.Error) != code || !strings.Contains(string(got), text) || strings.Contains(string(got), "hush") {
 		p.t.Fatalf("got %.400s (%v), want error %d for %s with %q", got, err, code, id, text)
 	}
 }
@@ -163,7 +163,7 @@ func TestEveryRequestIsAnswered(t *testing.T) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			w.WriteHeader(http.StatusForbidden)
 		}, mcp.CodeNeedsLogin, "HTTP 403"},
-		"legacy":       {methodDiscover, reply(400, media, own(-32000, "mine")), codeNoMethod, "HTTP 400"},
+		"legacy":       {methodDiscover, reply(400, media, own(-32000, "mine")), mcp.CodeMethodNotFound, "HTTP 400"},
 		"modern":       {methodDiscover, reply(400, media, own(-32022, "mine")), -32022, "mine"},
 		"other origin": {"a", redirect(307, other.URL+"/hush"), down, "another origin"},
 		"to GET":       {"a", redirect(302, "/hush"), down, "HTTP 302"},
@@ -321,7 +321,7 @@ func TestBatchAndSameOriginRedirect(t *testing.T) {
 		}
 	}).URL, false)
 	p.send("[" + ask(1, "a", "") + "," + ask(2, "a", "") + "]").want("[ " + answer("1") + "]")
-	if frame, _ := p.Read(); len(batch(frame)) != 1 || !strings.Contains(string(frame), `"id":2,"error"`) {
+	if frame, _ := p.Read(); len(mcp.ItemsAt(frame)) != 1 || !strings.Contains(string(frame), `"id":2,"error"`) {
 		t.Errorf("got %s", frame)
 	}
 }

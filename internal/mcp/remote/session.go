@@ -175,8 +175,8 @@ func (t *transport) end(ctx context.Context, s *session) {
 
 // sessionUnknown reports whether the server turned a request away because it does not know the session.
 func sessionUnknown(response *http.Response, body []byte) bool {
-	switch codeOf(mcp.Field(body, "error")) {
-	case codeNoMethod, mcp.CodeInvalidParams, codeInternal, codeNoResource:
+	switch mcp.CodeOf(mcp.Field(body, "error")) {
+	case mcp.CodeMethodNotFound, mcp.CodeInvalidParams, codeInternal, codeNoResource:
 		return false // These are about the request, so it may have been run.
 	}
 	return response.StatusCode == http.StatusNotFound ||

@@ -50,7 +50,7 @@ func (t *transport) follow(s *session, x *exchange, body io.Reader) json.RawMess
 	for fruitless := 0; x.modern == "" && at.id != "" && !closed(x.answered) && fruitless < maxFruitless && sleep(x.ctx, at.retry); {
 		before, start := at.id, time.Now()
 		opened, problem, final := t.get(x.ctx, s, at.id, func(body io.Reader) { t.pump(s, x, body, &at) })
-		if codeOf(problem) == mcp.CodeNeedsLogin {
+		if mcp.CodeOf(problem) == mcp.CodeNeedsLogin {
 			return problem
 		}
 		if final {

@@ -49,10 +49,8 @@ func revise(original, edit []byte, secrets masker) ([]byte, error) {
 	if !jsontext.Value(line.Bytes()).IsValid() {
 		return nil, errors.New("it repeats a key, or has text that is not Unicode")
 	}
-	parts, isBatch := mcp.Elements(line.Bytes())
-	if !isBatch {
-		parts = [][]byte{line.Bytes()}
-	} else if len(parts) == 0 {
+	parts, _ := mcp.Parts(line.Bytes())
+	if len(parts) == 0 {
 		return nil, errors.New("it is not JSON-RPC: a batch cannot be empty")
 	}
 	for _, part := range parts {
@@ -105,7 +103,7 @@ func faultOf(message []byte) string {
 	switch {
 	case !ok:
 		return "a message is an object"
-	case mcp.Text(mcp.Field(message, "jsonrpc")) != "2.0":
+	case mcp.TextAt(message, "jsonrpc") != "2.0":
 		return `"jsonrpc" has to be "2.0"`
 	case m.ID != nil && !begins(m.ID, `"-0123456789`) && (m.Error == nil || string(m.ID) != "null"):
 		return `"id" has to be a string or a number`

@@ -93,7 +93,7 @@ func partsOf(e traffic.Event) (parts []part) {
 		case p.responds:
 			p.key.direction = e.Direction.Reverse()
 		case m.Method == callMethod:
-			p.tool = mcp.Text(mcp.Field(m.Params, "name"))
+			p.tool = mcp.TextAt(m.Params, "name")
 		case m.Method == "notifications/cancelled" && !p.asks:
 			p.cancels, p.key.id = true, mcp.IDKey(mcp.Field(m.Params, "requestId"))
 		}

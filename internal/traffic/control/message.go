@@ -141,10 +141,10 @@ func Summarise(frame []byte) (kind Kind, summary string) {
 	case m.Method != "":
 		kind, gist = Notification, m.Params
 	case m.Error != nil:
-		return Failure, shorten(string(mcp.Field(m.Error, "code")) + " " + mcp.Text(mcp.Field(m.Error, "message")))
+		return Failure, shorten(string(mcp.Field(m.Error, "code")) + " " + mcp.TextAt(m.Error, "message"))
 	case m.Result != nil:
 		kind, gist = Result, m.Result
-		if content, _ := mcp.Elements(mcp.Field(m.Result, "content")); len(content) > 0 {
+		if content := mcp.ItemsAt(m.Result, "content"); len(content) > 0 {
 			if text := mcp.Field(content[0], "text"); text != nil {
 				gist = text
 			}

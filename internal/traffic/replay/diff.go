@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mcpform/mcpform/internal/traffic"
 )
 
 // A Change is one place where two messages differ. A side that has nothing there is nil.
@@ -90,7 +92,7 @@ func side(value any) json.RawMessage {
 	if value == (absent{}) {
 		return nil
 	}
-	return encode(value)
+	return traffic.Encode(value)
 }
 
 func isDocument(text string) bool {

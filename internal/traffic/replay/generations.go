@@ -6,10 +6,11 @@ import (
 
 	"github.com/mcpform/mcpform/internal/mcp"
 	"github.com/mcpform/mcpform/internal/mcp/probe"
+	"github.com/mcpform/mcpform/internal/traffic"
 )
 
 func isModern(request *message) bool {
-	return mcp.Field(request.Params, "_meta", metaPrefix+"protocolVersion") != nil
+	return mcp.Field(request.Params, "_meta", mcp.MetaPrefix+"protocolVersion") != nil
 }
 
 // ownAnswer answers what keeps a connection going, so that any client of either generation can use any recording.
@@ -18,7 +19,7 @@ func (c *standIn) ownAnswer(live, recorded *message) []byte {
 	switch live.Method {
 	case initialize, discover:
 		// Only the client that was refused then is refused again: it is known to go on in the other generation.
-		if recorded != nil && (bytes.Equal(encode(decode(recorded.Params)), encode(decode(live.Params))) ||
+		if recorded != nil && (bytes.Equal(traffic.Encode(decode(recorded.Params)), traffic.Encode(decode(live.Params))) ||
 			live.Method == discover && bytes.Contains(mcp.Field(recorded.peer.Result, "supportedVersions"), []byte(probe.Modern))) {
 			return nil
 		}
@@ -29,7 +30,7 @@ func (c *standIn) ownAnswer(live, recorded *message) []byte {
 		}
 	case "ping", "logging/setLevel":
 		if recorded == nil {
-			return resultFrame(live.ID, []byte("{}"))
+			return mcp.ResultFrame(live.ID, []byte("{}"))
 		}
 	}
 	return nil
@@ -54,7 +55,7 @@ func (c *standIn) opening(live *message) []byte {
 					result[key] = value
 				}
 			}
-			for _, keys := range [][]string{{"serverInfo"}, {"_meta", metaPrefix + "serverInfo"}} {
+			for _, keys := range [][]string{{"serverInfo"}, {"_meta", mcp.MetaPrefix + "serverInfo"}} {
 				if value := mcp.Field(recorded, keys...); value != nil {
 					identity = value
 				}
@@ -62,14 +63,14 @@ func (c *standIn) opening(live *message) []byte {
 		}
 	}
 	if live.Method == discover {
-		result["supportedVersions"], result["_meta"] = []string{probe.Modern}, map[string]any{metaPrefix + "serverInfo": identity}
-		return encode(result)
+		result["supportedVersions"], result["_meta"] = []string{probe.Modern}, map[string]any{mcp.MetaPrefix + "serverInfo": identity}
+		return traffic.Encode(result)
 	}
-	if asked := mcp.Text(mcp.Field(live.Params, "protocolVersion")); asked != "" {
+	if asked := mcp.TextAt(live.Params, "protocolVersion"); asked != "" {
 		revision = min(revision, asked)
 	}
 	result["protocolVersion"], result["serverInfo"] = revision, identity
-	return encode(result)
+	return traffic.Encode(result)
 }
 
 // adapt returns an answer as it goes to a request: under its id, and with what its generation requires.
@@ -89,7 +90,7 @@ func adapt(answer, live *message) []byte {
 		}
 	}
 	if answer.frame == nil {
-		return resultFrame(live.ID, result)
+		return mcp.ResultFrame(live.ID, result)
 	}
 	return with(with(answer.frame, result, "result"), live.ID, "id")
 }

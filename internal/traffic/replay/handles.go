@@ -25,7 +25,7 @@ func (h handles) learn(request, live *message) *message {
 		}
 	}
 	if needsInput(recorded) {
-		retry := handle{request.Method, "inputResponses", request.subject() + mcp.Text(mcp.Field(recorded, "requestState"))}
+		retry := handle{request.Method, "inputResponses", request.subject() + mcp.TextAt(recorded, "requestState")}
 		if delete(h, retry); !needsInput(live.Result) {
 			h[retry] = nil
 		}
@@ -36,7 +36,7 @@ func (h handles) learn(request, live *message) *message {
 // renew returns a request with this run's handles, or nil if it goes on with something that is over.
 // To send it all the same might carry a call out twice.
 func (h handles) renew(request *message) []byte {
-	frame, state := request.frame, mcp.Text(mcp.Field(request.Params, "requestState"))
+	frame, state := request.frame, mcp.TextAt(request.Params, "requestState")
 	if _, over := h[handle{request.Method, "inputResponses", request.subject() + state}]; over && mcp.Field(request.Params, "inputResponses") != nil {
 		return nil
 	}
@@ -53,5 +53,5 @@ func (h handles) renew(request *message) []byte {
 }
 
 func needsInput(result json.RawMessage) bool {
-	return mcp.Text(mcp.Field(result, "resultType")) == "input_required"
+	return mcp.TextAt(result, "resultType") == "input_required"
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mcpform/mcpform/internal/mcp"
+	"github.com/mcpform/mcpform/internal/traffic"
 )
 
 const (
@@ -16,8 +17,7 @@ const (
 	acknowledged = "notifications/subscriptions/acknowledged"
 	cancelled    = "notifications/cancelled"
 	progress     = "notifications/progress"
-	metaPrefix   = "io.modelcontextprotocol/"
-	subscription = metaPrefix + "subscriptionId"
+	subscription = mcp.MetaPrefix + "subscriptionId"
 )
 
 // A message is a recorded one, or one that has just come.
@@ -35,10 +35,7 @@ type message struct {
 
 // split returns the messages of a frame or a batch.
 func split(frame []byte) (messages []*message) {
-	parts, isBatch := mcp.Elements(frame)
-	if !isBatch {
-		parts = [][]byte{frame}
-	}
+	parts, _ := mcp.Parts(frame)
 	for _, part := range parts {
 		if m, ok := mcp.Peek(part); ok {
 			messages = append(messages, &message{Message: m, frame: part})
@@ -60,10 +57,10 @@ func (m *message) answers() json.RawMessage {
 
 // subject returns the tool, prompt or resource that a request is about.
 func (m *message) subject() string {
-	if name := mcp.Text(mcp.Field(m.Params, "name")); name != "" {
+	if name := mcp.TextAt(m.Params, "name"); name != "" {
 		return name
 	}
-	return mcp.Text(mcp.Field(m.Params, "uri"))
+	return mcp.TextAt(m.Params, "uri")
 }
 
 // content returns what a message says, without its envelope. A request's or a notification's _meta is envelope too.
@@ -98,16 +95,12 @@ func with(object, value []byte, keys ...string) []byte {
 		if key == keys[0] {
 			old, found = with(old, value, keys[1:]...), true
 		}
-		members = append(members, slices.Concat(encode(key), []byte(":"), old))
+		members = append(members, slices.Concat(traffic.Encode(key), []byte(":"), old))
 	}
 	if mcp.Members(object, add); !found {
 		add(keys[0], nil)
 	}
 	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}"))
-}
-
-func resultFrame(id, result []byte) []byte {
-	return slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"result":`), result, []byte("}"))
 }
 
 // decode keeps numbers as they are written. What is not JSON is nil.
@@ -116,13 +109,4 @@ func decode(data []byte) (value any) {
 	decoder.UseNumber()
 	_ = decoder.Decode(&value)
 	return value
-}
-
-// encode returns the JSON of a value that decode gave, with its keys in order.
-func encode(value any) []byte {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return bytes.TrimSpace(b.Bytes())
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/mcpform/mcpform/internal/mcp"
@@ -201,12 +200,12 @@ func (p *player) receive(live *message) {
 	}
 	delete(p.waiting, mcp.IDKey(id))
 	changes := differ{ignore: p.Ignore}.compare(request.peer, p.handles.learn(request, live))
-	code, _ := strconv.Atoi(string(mcp.Field(live.Error, "code")))
+	code := mcp.CodeOf(live.Error)
 	switch {
 	case changes == nil:
 		p.Same++
 	case !p.reached && (code == mcp.CodeUnavailable || code == mcp.CodeNeedsLogin):
-		p.failure = errors.New(mcp.Text(mcp.Field(live.Error, "message")))
+		p.failure = errors.New(mcp.TextAt(live.Error, "message"))
 	default:
 		p.differs(request, "", changes)
 	}
@@ -216,7 +215,7 @@ func (p *player) receive(live *message) {
 // answer gives the server's request the recorded answer to the same question, or else to the next of its method.
 func (p *player) answer(live *message) {
 	if live.Method == "ping" {
-		p.outbox = append(p.outbox, resultFrame(live.ID, []byte("{}")))
+		p.outbox = append(p.outbox, mcp.ResultFrame(live.ID, []byte("{}")))
 		return
 	}
 	same := func(n int32) bool { return differ{ignore: p.Ignore}.compare(p.alone(n), live) == nil }

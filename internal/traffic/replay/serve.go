@@ -3,7 +3,6 @@ package replay
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -26,7 +25,7 @@ type Server struct {
 type topic struct{ method, name string }
 
 func topicOf(request *message) topic {
-	return topic{request.Method, mcp.Text(mcp.Field(request.Params, "name"))}
+	return topic{request.Method, mcp.TextAt(request.Params, "name")}
 }
 
 // NewServer reads a recording, which has to stay open while the server is used.
@@ -147,7 +146,7 @@ func (c *standIn) Write(frame []byte) error {
 		return c.err
 	}
 	if batch != nil {
-		out = append(out, fmt.Appendf(nil, "[%s]", bytes.Join(batch, []byte(","))))
+		out = append(out, mcp.Array(batch))
 	}
 	for _, frame := range out {
 		select {
