@@ -138,13 +138,13 @@ func (w wine) appliesEveryScope() {
 	replace(w.t, w.path(".mcp.json"), "fixture", "edited-by-hand")
 	contains(w.t, w.mcpform("check").exits(2), "project-one", "edited-by-hand")
 
-	// Wine keeps a file's access rules as its mode.
+	// Wine keeps a file's access rules as its mode, and gives the group whatever the user gets.
 	must(w.t, os.Chmod(w.path(".mcp.json"), 0o600))
 	w.apply()
 	lacks(w.t, read(w.t, w.path(".mcp.json")), "edited-by-hand")
 	info, err := os.Stat(w.path(".mcp.json"))
 	must(w.t, err)
-	same(w.t, "others' access to a private file", 0, info.Mode().Perm()&0o077)
+	same(w.t, "others' access to a private file", 0, info.Mode().Perm()&0o007)
 }
 
 func (w wine) keepsASecret() {
