@@ -87,7 +87,7 @@ func (p *printer) recordedExchange(e *traffic.Exchange, full bool) {
 	if n := len(e.Answers); n > 0 && !e.Answers[n-1].Dropped {
 		answer := e.Answers[n-1]
 		took := fmt.Sprintf("%.1f ms", answer.Duration().Seconds()*1e3)
-		if outcome = green.of("  ok in " + took); answer.Envelope.Error != nil || string(mcp.Field(answer.Envelope.Result, "isError")) == "true" {
+		if outcome = green.of("  ok in " + took); answer.Envelope.Failure() != nil || string(mcp.Field(answer.Envelope.Result, "isError")) == "true" {
 			outcome = red.of("  failed in " + took)
 		}
 	} else if m.Envelope.IsRequest() {
@@ -126,7 +126,7 @@ func (p *printer) recordedMessage(m *traffic.Message, full bool) {
 	case full:
 	case e.Method != "":
 		body = e.Params
-	case e.Error != nil && m.Request != nil:
+	case e.Failure() != nil && m.Request != nil:
 		body = e.Error
 	case m.Request != nil:
 		body = e.Result

@@ -81,6 +81,12 @@ func TestStoppedWatcherMissesMessagesAndLearnsWhatIsHeld(t *testing.T) {
 	}
 }
 
+func TestNullErrorIsNoFailure(t *testing.T) {
+	if kind, summary := Summarise([]byte(`{"id":1,"result":{"n":1},"error":null}`)); kind != Result || summary != `{"n":1}` {
+		t.Errorf("got %s %q", kind, summary)
+	}
+}
+
 func FuzzEdit(f *testing.F) {
 	f.Add([]byte("{\n\"jsonrpc\":\"2.0\",\"id\":1.0,\"method\":\"a\",\"params\":{}}"))
 	f.Add([]byte(`[{"jsonrpc":"2.0","id":1,"error":{"code":1,"message":""}}]`))

@@ -140,7 +140,7 @@ func Summarise(frame []byte) (kind Kind, summary string) {
 		}
 	case m.Method != "":
 		kind, gist = Notification, m.Params
-	case m.Error != nil:
+	case m.Failure() != nil:
 		return Failure, shorten(string(mcp.Field(m.Error, "code")) + " " + mcp.TextAt(m.Error, "message"))
 	case m.Result != nil:
 		kind, gist = Result, m.Result

@@ -66,7 +66,7 @@ func (m *message) subject() string {
 // content returns what a message says, without its envelope. A request's or a notification's _meta is envelope too.
 func (m *message) content() map[string]any {
 	switch {
-	case m.Error != nil:
+	case m.Failure() != nil:
 		return map[string]any{"error": decode(m.Error)}
 	case m.Result != nil:
 		return map[string]any{"result": decode(m.Result)}

@@ -195,7 +195,7 @@ func (p *player) receive(live *message) {
 	}
 	request := p.waiting[mcp.IDKey(id)]
 	if request == nil {
-		p.reached = p.reached || live.Error == nil
+		p.reached = p.reached || live.Failure() == nil
 		return
 	}
 	delete(p.waiting, mcp.IDKey(id))

@@ -160,6 +160,11 @@ func TestReplay(t *testing.T) {
 			< {"id":2,"result":"own"}
 			> {"id":3,"method":"a"}
 			< {"id":3,"result":3}`},
+		{name: "a null error beside the result", recorded: `
+			> {"id":1,"method":"a"}
+			< {"id":1,"result":1,"error":null}`, live: `
+			> {"id":1,"method":"a"}
+			< {"id":1,"result":2,"error":null}`, want: []string{"a: result 1 2"}},
 		{name: "a server that ends", recorded: `
 			> {"id":1,"method":"a"}
 			< {"id":1,"result":1}
