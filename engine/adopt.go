@@ -27,8 +27,10 @@ func (s *Survey) Importable(listed []string) (sources []*importer.Source, diags 
 			continue
 		}
 		table, err := s.table(t)
-		if diags.Add(err); err != nil && !t.Serves(slices.Concat(listed, s.Clients)) {
-			diags[len(diags)-1].Severity = diag.Warning
+		if t.Serves(slices.Concat(listed, s.Clients)) {
+			diags.Add(err)
+		} else {
+			diags.AddWarning(err)
 		}
 		if hidden := t.Hides(s.Engine.Clients.Names()); hidden != "" && disk.Exists(filepath.Join(s.Dir, hidden)) {
 			diags.Warn(diag.Position{}, hidden+" is not imported, since mcpform writes "+s.DisplayPlace(t.Place)+" for that client", "Bring its servers over with mcpform import --from "+hidden+".")

@@ -20,6 +20,7 @@ import (
 
 const (
 	ledgerName    = "ledger.json"
+	journalName   = "journal.json"
 	approvalsName = "approvals.json"
 )
 
@@ -48,7 +49,7 @@ func (s *Survey) openBook() (b *book, err error) {
 	if b.ledger, err = record.ReadLedger(filepath.Join(s.State, ledgerName)); err != nil {
 		return nil, err
 	}
-	if b.journal, err = record.ReadLedger(filepath.Join(s.State, "journal.json")); err != nil {
+	if b.journal, err = record.ReadLedger(filepath.Join(s.State, journalName)); err != nil {
 		return nil, err
 	}
 	if b.notes, err = live.ReadNotes(s.State); err != nil {

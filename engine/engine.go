@@ -168,3 +168,11 @@ func (e *Engine) ConfigOptions() config.Options {
 		},
 	}
 }
+
+// Command returns how to type a command for this configuration.
+func (e *Engine) Command(name string) string {
+	if e.Global {
+		name += " --global"
+	}
+	return "mcpform " + name
+}

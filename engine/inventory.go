@@ -82,10 +82,12 @@ func (s *Survey) Inventory(clients []string, d *Desired) ([]*Listing, diag.List)
 		}
 		for _, t := range s.layers(c) {
 			table, err := s.table(t)
-			if diags.Add(err); err != nil {
+			if err != nil {
 				// A file that is not this configuration's business is no reason to fail.
-				if !slices.Contains(s.targets, t) || !t.Serves(d.Clients) {
-					diags[len(diags)-1].Severity = diag.Warning
+				if slices.Contains(s.targets, t) && t.Serves(d.Clients) {
+					diags.Add(err)
+				} else {
+					diags.AddWarning(err)
 				}
 				continue
 			}

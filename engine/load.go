@@ -187,6 +187,9 @@ func (l *loader) clientsOf(server *config.Server) []string {
 	})
 }
 
+// All returns the servers, and then those that are switched off.
+func (d *Desired) All() []*config.Server { return slices.Concat(d.Servers, d.Disabled) }
+
 // Names lists the declared servers' names.
 func (d *Desired) Names() []string {
 	names := make([]string, len(d.Servers))

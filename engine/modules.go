@@ -12,14 +12,6 @@ import (
 	"github.com/mcpform/mcpform/engine/record"
 )
 
-// command returns how to type a command for this configuration.
-func (e *Engine) command(name string) string {
-	if e.Global {
-		name += " --global"
-	}
-	return "mcpform " + name
-}
-
 // ModulePin returns the pin of a git module, if it has one that fits its source.
 func (s *Survey) ModulePin(m config.GitModule) (module.Pin, error) {
 	pins, err := s.Pins()
@@ -31,9 +23,9 @@ func (s *Survey) ModulePin(m config.GitModule) (module.Pin, error) {
 	case m.Source.String():
 		return pin, nil
 	case "":
-		return pin, diag.At(m.At, fmt.Sprintf("module %q is not pinned", m.Name), "Run "+s.command("lock")+".")
+		return pin, diag.At(m.At, fmt.Sprintf("module %q is not pinned", m.Name), "Run "+s.Command("lock")+".")
 	}
-	return pin, diag.At(m.At, fmt.Sprintf("the pin of module %q no longer fits its source", m.Name), "Run "+s.command("lock")+".")
+	return pin, diag.At(m.At, fmt.Sprintf("the pin of module %q no longer fits its source", m.Name), "Run "+s.Command("lock")+".")
 }
 
 // Vendor returns the folder in which the configuration keeps its git modules, which may not exist.
@@ -75,7 +67,7 @@ func (e *Engine) FindModule(name string, pin module.Pin) (dir string, stale bool
 func (e *Engine) StaleVendor(m config.GitModule, severity diag.Severity) diag.List {
 	return diag.List{{
 		Severity: severity, Position: m.At, Summary: fmt.Sprintf("%s/%s is not what is pinned for module %q", config.VendorDir, m.Name, m.Name),
-		Detail: "Run " + e.command("get --vendor") + ", which replaces that folder.",
+		Detail: "Run " + e.Command("get --vendor") + ", which replaces that folder.",
 	}}
 }
 
@@ -101,14 +93,14 @@ func (f *moduleFinder) locate(m config.GitModule) (string, error) {
 	case stale && !f.Locking:
 		return "", f.StaleVendor(m, diag.Error)
 	case err == nil && dir == "":
-		return "", diag.At(m.At, fmt.Sprintf("module %q is not fetched yet", m.Name), "Run "+f.command("get")+".")
+		return "", diag.At(m.At, fmt.Sprintf("module %q is not fetched yet", m.Name), "Run "+f.Command("get")+".")
 	}
 	return dir, err
 }
 
 // misfits returns the pins of the modules that nothing has called.
 func (f *moduleFinder) misfits(pins *Pins) (misfits []Misfit) {
-	file := map[bool]string{true: ledgerName, false: record.LockName}[f.Global]
+	file := pins.fileOf(pins.Shared)
 	for _, name := range pins.Shared.Keys(record.Modules) {
 		if !f.called[name] {
 			misfits = append(misfits, Misfit{At: diag.Position{File: file}, Summary: fmt.Sprintf("%s has a pin of module %q, which no longer comes from git", file, name)})

@@ -27,6 +27,11 @@ type Pins struct {
 // PinKey returns the key of a server's pins.
 func PinKey(server *config.Server) string { return string(server.Scope) + ":" + server.Name }
 
+// TeamPinKey returns the key of the pins of the team's server that an override stands for.
+func TeamPinKey(override *config.Server) string {
+	return string(override.Override.Of) + ":" + override.Name
+}
+
 // Of returns where a server's pins go.
 func (p *Pins) Of(server *config.Server) *record.Pins {
 	if server.Personal() {
@@ -40,7 +45,23 @@ func (p *Pins) Get(section record.Section, server *config.Server) any {
 	if own := p.Of(server).Get(section, PinKey(server)); own != nil || server.Override == nil {
 		return own
 	}
-	return p.Shared.Get(section, string(server.Override.Of)+":"+server.Name)
+	return p.Shared.Get(section, TeamPinKey(server))
+}
+
+// Builds returns the digests of an outside provider's program by platform, if it is pinned for the team or for this user.
+func (p *Pins) Builds(provider string) (builds document.Object, pinned bool) {
+	if builds, pinned = p.Shared.Get(record.Providers, provider).(document.Object); !pinned {
+		builds, pinned = p.Personal.Get(record.Providers, provider).(document.Object)
+	}
+	return builds, pinned
+}
+
+// fileOf names the file that holds the shared pins, or the personal ones.
+func (p *Pins) fileOf(pins *record.Pins) string {
+	if pins == p.Personal {
+		return ledgerName
+	}
+	return record.LockName
 }
 
 // Pins returns the pins, which are read once. Changes to them count for a later Load of this survey.
@@ -165,7 +186,7 @@ func (s *Survey) uncommittedMisfits(d *Desired) []Misfit {
 	if err != nil {
 		return nil
 	}
-	nameless := slices.ContainsFunc(slices.Concat(rest.Servers, rest.Disabled), func(server *config.Server) bool { return server.Name == "" || server.Scope == "" })
+	nameless := slices.ContainsFunc(rest.All(), func(server *config.Server) bool { return server.Name == "" || server.Scope == "" })
 	return slices.DeleteFunc(rest.Misfits, func(m Misfit) bool {
 		return slices.Contains(d.Misfits, m) || nameless && m.At.File == record.LockName ||
 			slices.ContainsFunc(rest.Servers, func(server *config.Server) bool { return !server.Judgeable() && server.At("") == m.At })
@@ -189,10 +210,10 @@ func (p *Pins) Leftovers(d *Desired, scopes []schema.Scope) (leftovers []Leftove
 	}
 	declared := sync.OnceValue(func() map[place]bool {
 		all := map[place]bool{}
-		for _, server := range slices.Concat(d.Servers, d.Disabled) {
+		for _, server := range d.All() {
 			all[place{p.Of(server), PinKey(server)}] = true
 			if server.Override != nil {
-				all[place{p.Shared, string(server.Override.Of) + ":" + server.Name}] = true
+				all[place{p.Shared, TeamPinKey(server)}] = true
 			}
 		}
 		return all
@@ -201,7 +222,7 @@ func (p *Pins) Leftovers(d *Desired, scopes []schema.Scope) (leftovers []Leftove
 		for _, section := range record.ServerSections() {
 			for _, key := range pins.Keys(section) {
 				if scope, name, _ := strings.Cut(key, ":"); slices.Contains(scopes, schema.Scope(scope)) && !declared()[place{pins, key}] {
-					leftovers = append(leftovers, Leftover{pins, section, key, name, map[bool]string{true: ledgerName, false: record.LockName}[pins == p.Personal]})
+					leftovers = append(leftovers, Leftover{pins, section, key, name, p.fileOf(pins)})
 				}
 			}
 		}

@@ -9,8 +9,6 @@ import (
 
 	"github.com/mcpform/mcpform/engine/config"
 	"github.com/mcpform/mcpform/engine/diag"
-	"github.com/mcpform/mcpform/engine/document"
-	"github.com/mcpform/mcpform/engine/record"
 	"github.com/mcpform/mcpform/schema"
 )
 
@@ -50,11 +48,9 @@ func (s *Survey) holdToPin(name, program string) error {
 	if err != nil {
 		return err
 	}
-	builds, pinned := pins.Shared.Get(record.Providers, name).(document.Object)
+	builds, pinned := pins.Builds(name)
 	if !pinned {
-		if builds, pinned = pins.Personal.Get(record.Providers, name).(document.Object); !pinned {
-			return nil
-		}
+		return nil
 	}
 	switch digest, err := ProgramDigest(program); {
 	case err != nil, builds.Get(Platform) == digest:

@@ -46,7 +46,7 @@ func (s *Survey) Restore(r Restoration) (*Plan, error) {
 	}
 	for _, name := range r.Servers {
 		if !slices.Contains(names, name) {
-			return p, diag.New(fmt.Sprintf("backup %s has no server %q", b.ID, name), diag.Suggest(name, slices.Compact(slices.Sorted(slices.Values(names)))))
+			return p, diag.New(fmt.Sprintf("backup %s has no server %q", b.ID, name), diag.Suggest(name, names))
 		}
 	}
 	for i := range b.Files {

@@ -12,7 +12,7 @@ import (
 // Sources lists the files and folders that a survey goes by: the HCL, the records, and the clients' files that it knows of so far.
 func (s *Survey) Sources() []string {
 	paths := append(slices.Collect(maps.Keys(s.files)), filepath.Join(s.Dir, config.LocalFile), filepath.Join(s.Dir, record.LockName), s.Dir)
-	for _, name := range []string{ledgerName, approvalsName, "journal.json", "objects.json"} {
+	for _, name := range []string{ledgerName, approvalsName, journalName, "objects.json"} {
 		paths = append(paths, filepath.Join(s.State, name))
 	}
 	// A configuration may turn up on the way to the repository's root.

@@ -96,11 +96,7 @@ func (c *comparison) watchCredentials(st *step, w *wanted, node *document.Node, 
 		found, _ := st.Before.Content.Value.(document.Object)
 		had := t.Shape().Decode(found, false).Launch.Names(schema.Kind_ENV)
 		texts := t.Shape().Fold(client.Server{Launch: w.server.Launch, Passthrough: w.server.Passthrough[w.clients[0]]}).Launch.Texts()
-		document.Walk(w.server.Passthrough[w.clients[0]], func(_ document.Path, leaf any) {
-			if text, ok := leaf.(*schema.Text); ok {
-				texts = append(texts, text)
-			}
-		})
+		texts = append(texts, config.TextsIn(w.server.Passthrough[w.clients[0]])...)
 		for _, s := range schema.Join(texts...).Segments {
 			if s.Kind == schema.Kind_ENV && s.Fallback == nil && !slices.Contains(had, s.Value) && !slices.Contains(c.Needs, s.Value) {
 				c.Needs = append(c.Needs, s.Value)

@@ -103,10 +103,7 @@ type changer struct {
 // holder returns the block that the attribute belongs in, or nil if that is not there.
 func (c *changer) holder() *hclsyntax.Block {
 	if outer, _, nested := strings.Cut(c.Path, "."); nested || c.spec.Type == schema.Type_BLOCK {
-		if i := slices.IndexFunc(c.block.Body.Blocks, func(b *hclsyntax.Block) bool { return b.Type == outer }); i >= 0 {
-			return c.block.Body.Blocks[i]
-		}
-		return nil
+		return blockIn(c.block, outer)
 	}
 	return c.block
 }

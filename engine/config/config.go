@@ -108,6 +108,16 @@ type Server struct {
 	call       *call
 }
 
+// TextsIn returns the strings of a client block.
+func TextsIn(block document.Object) (texts []*schema.Text) {
+	document.Walk(block, func(_ document.Path, leaf any) {
+		if text, ok := leaf.(*schema.Text); ok {
+			texts = append(texts, text)
+		}
+	})
+	return texts
+}
+
 // Absent is an entry that must not exist.
 type Absent struct {
 	Name  string
@@ -127,15 +137,21 @@ func (s *Server) At(attribute string) diag.Position { return s.config.position(s
 // rangeOf finds an attribute, which may be written as BLOCK.NAME.
 func (s *Server) rangeOf(attribute string) hcl.Range {
 	block := s.block
-	if outer, inner, nested := strings.Cut(attribute, "."); nested {
-		if i := slices.IndexFunc(block.Body.Blocks, func(b *hclsyntax.Block) bool { return b.Type == outer }); i >= 0 {
-			block, attribute = block.Body.Blocks[i], inner
-		}
+	if outer, inner, nested := strings.Cut(attribute, "."); nested && blockIn(block, outer) != nil {
+		block, attribute = blockIn(block, outer), inner
 	}
 	if a := block.Body.Attributes[attribute]; a != nil {
 		return a.Expr.Range()
 	}
 	return block.DefRange()
+}
+
+// blockIn returns the first block of a kind within another, or nil.
+func blockIn(outer *hclsyntax.Block, kind string) *hclsyntax.Block {
+	if i := slices.IndexFunc(outer.Body.Blocks, func(b *hclsyntax.Block) bool { return b.Type == kind }); i >= 0 {
+		return outer.Body.Blocks[i]
+	}
+	return nil
 }
 
 // AtItem returns the position of one key or index of an attribute, as near as it is written out.

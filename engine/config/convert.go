@@ -145,3 +145,11 @@ func documentValue(value cty.Value) any {
 	}
 	return items
 }
+
+// knownText returns the text of a string, and "" for one that is unknown or null, or for any other value.
+func knownText(value cty.Value) string {
+	if plain, _ := value.Unmark(); plain.Type() == cty.String && plain.IsKnown() && !plain.IsNull() {
+		return plain.AsString()
+	}
+	return ""
+}

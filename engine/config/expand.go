@@ -47,11 +47,17 @@ func (e *evaluator) expandBlock(block *hclsyntax.Block, budget *int) []*Server {
 
 // attributesOf lists the attributes of a block and of the blocks in it.
 func attributesOf(block *hclsyntax.Block) []*hclsyntax.Attribute {
-	attributes := slices.AppendSeq(make([]*hclsyntax.Attribute, 0, len(block.Body.Attributes)), maps.Values(block.Body.Attributes))
-	slices.SortFunc(attributes, func(a, b *hclsyntax.Attribute) int { return a.SrcRange.Start.Byte - b.SrcRange.Start.Byte })
+	attributes := inOrder(block.Body)
 	for _, inner := range block.Body.Blocks {
 		attributes = append(attributes, attributesOf(inner)...)
 	}
+	return attributes
+}
+
+// inOrder lists the attributes of a body as they are written.
+func inOrder(body *hclsyntax.Body) []*hclsyntax.Attribute {
+	attributes := slices.AppendSeq(make([]*hclsyntax.Attribute, 0, len(body.Attributes)), maps.Values(body.Attributes))
+	slices.SortFunc(attributes, func(a, b *hclsyntax.Attribute) int { return a.SrcRange.Start.Byte - b.SrcRange.Start.Byte })
 	return attributes
 }
 

@@ -114,12 +114,7 @@ func writtenAs(expr hclsyntax.Expression) cty.Value {
 	return cty.DynamicVal
 }
 
-func writtenText(expr hclsyntax.Expression) string {
-	if value := writtenAs(expr); value.Type() == cty.String && value.IsKnown() && !value.IsNull() {
-		return value.AsString()
-	}
-	return ""
-}
+func writtenText(expr hclsyntax.Expression) string { return knownText(writtenAs(expr)) }
 
 func (r *redactor) visit(expr hclsyntax.Expression, in setting) {
 	var done hcl.Range

@@ -6,8 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -248,8 +246,4 @@ func (sh *sheet) fields(body *hclsyntax.Body, prefix, readOnly string) (fields [
 		fields = append(fields, sh.fields(inner.Body, path, why)...)
 	}
 	return fields
-}
-
-func inOrder(body *hclsyntax.Body) []*hclsyntax.Attribute {
-	return slices.SortedFunc(maps.Values(body.Attributes), func(a, b *hclsyntax.Attribute) int { return a.SrcRange.Start.Byte - b.SrcRange.Start.Byte })
 }

@@ -3,11 +3,8 @@ package config
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/mcpform/mcpform/engine/pin"
 	"github.com/mcpform/mcpform/schema"
@@ -68,7 +65,7 @@ func (s *Server) outline(g *Gist) *schema.Launch {
 	if err != nil {
 		return launch
 	}
-	g.Service = slices.ContainsFunc(sh.block.Body.Blocks, func(b *hclsyntax.Block) bool { return b.Type == "service" })
+	g.Service = blockIn(sh.block, "service") != nil
 	for name, a := range sh.block.Body.Attributes {
 		if name == "tools" && !s.enabled && sh.collection(a) != nil {
 			g.Tools = []string{}

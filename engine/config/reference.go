@@ -131,13 +131,11 @@ func unmarkEscaped(s string) string {
 
 // referenceIn describes the first reference in a string, or returns "".
 func referenceIn(value cty.Value) (found string) {
-	if plain, _ := value.Unmark(); plain.Type() == cty.String && plain.IsKnown() && !plain.IsNull() {
-		splitReferences(plain.AsString(), func(string) {}, func(kind byte, name string, _ *string) {
-			if found == "" {
-				found = describeReference(kind, name)
-			}
-		})
-	}
+	splitReferences(knownText(value), func(string) {}, func(kind byte, name string, _ *string) {
+		if found == "" {
+			found = describeReference(kind, name)
+		}
+	})
 	return found
 }
 

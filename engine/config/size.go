@@ -107,13 +107,6 @@ func padding(args []cty.Value) (size int) {
 	return size
 }
 
-func knownText(value cty.Value) string {
-	if plain, _ := value.Unmark(); plain.Type() == cty.String && plain.IsKnown() && !plain.IsNull() {
-		return plain.AsString()
-	}
-	return ""
-}
-
 func bounded(f function.Function, size func([]cty.Value) int) function.Function {
 	return function.New(&function.Spec{
 		Params: f.Params(), VarParam: f.VarParam(), Type: function.StaticReturnType(cty.DynamicPseudoType),

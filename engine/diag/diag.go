@@ -86,6 +86,15 @@ func (l *List) Add(err error) {
 	}
 }
 
+// AddWarning is Add for an error that does not stop the run.
+func (l *List) AddWarning(err error) {
+	from := len(*l)
+	l.Add(err)
+	for i := range (*l)[from:] {
+		(*l)[from+i].Severity = Warning
+	}
+}
+
 // Failed reports whether the list holds an error.
 func (l List) Failed() bool {
 	return slices.ContainsFunc(l, func(d Diagnostic) bool { return d.Severity == Error })
@@ -126,6 +135,7 @@ func Suggest[S ~string](word string, choices []S) string {
 		names[i] = string(choice)
 	}
 	slices.Sort(names)
+	names = slices.Compact(names)
 	for _, name := range names {
 		distance := levenshtein.Distance(strings.ToLower(word), strings.ToLower(name), nil)
 		if len(word) > 2 && (strings.HasPrefix(name, word) || strings.HasPrefix(word, name)) {
@@ -144,6 +154,16 @@ func Suggest[S ~string](word string, choices []S) string {
 		names = append(names[:30], "…")
 	}
 	return "Choose from: " + strings.Join(names, ", ") + "."
+}
+
+// Unknown returns an error for the first word that is not among the choices, or nil. summary has a %q for that word.
+func Unknown[S ~string](words, choices []S, summary string) error {
+	for _, word := range words {
+		if !slices.Contains(choices, word) {
+			return New(fmt.Sprintf(summary, word), Suggest(string(word), choices))
+		}
+	}
+	return nil
 }
 
 // Count words a number of things, as "1 file" or "2 files".

@@ -225,11 +225,9 @@ func (im *Importer) Finish(d *config.Draft) *config.Draft {
 		finish(text)
 	}
 	for _, block := range d.Passthrough {
-		document.Walk(block, func(_ document.Path, leaf any) {
-			if text, ok := leaf.(*schema.Text); ok {
-				finish(text)
-			}
-		})
+		for _, text := range config.TextsIn(block) {
+			finish(text)
+		}
 	}
 	return d
 }

@@ -175,8 +175,7 @@ func (s Store) all() (all []*Recording, broken map[string]error) {
 func (s Store) List() (all []*Recording, warnings diag.List) {
 	all, broken := s.all()
 	for _, err := range broken {
-		warnings.Add(err)
-		warnings[len(warnings)-1].Severity = diag.Warning
+		warnings.AddWarning(err)
 	}
 	for _, r := range all {
 		r.count()
@@ -212,7 +211,7 @@ type draft struct {
 	file *os.File
 }
 
-// create begins a recording, under the header's id if that is free.
+// create begins a recording, under a new id.
 func (s Store) create(h Header) (d *draft, err error) {
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return nil, err

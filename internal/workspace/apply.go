@@ -120,12 +120,6 @@ func (w *Workspace) carryOut(makePlan func() (*engine.Plan, error), approval App
 	return &Result{p.Plan, outcome}, nil
 }
 
-// heldSecrets returns nil for a store that cannot be read.
-func (w *Workspace) heldSecrets() map[string]secret.Held {
-	values, _ := w.store().Values(w.repository())
-	return values
-}
-
 // readiness returns why a plan must not be applied, if there is a reason.
 func readiness(p *engine.Plan, stored func() map[string]secret.Held) error {
 	return p.Ready(func(name string) (string, bool) {

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -52,7 +51,7 @@ func (w *Workspace) Backups() ([]*Backup, diag.List) {
 	list, diags := []*Backup{}, diag.List{}
 	ids := w.engine.Backups.IDs()
 	summaries, errs := make([]*Backup, len(ids)), make([]error, len(ids))
-	_ = sideBySide(context.Background(), len(ids), func(i int) {
+	each(len(ids), true, func(i int) {
 		b, err := w.engine.Backups.Outline(ids[i])
 		if errs[i] = err; err == nil {
 			summaries[i] = w.summarize(b)
@@ -62,8 +61,7 @@ func (w *Workspace) Backups() ([]*Backup, diag.List) {
 		if err == nil {
 			list = append(list, summaries[i])
 		} else if !errors.Is(err, backup.ErrNotFound) {
-			diags.Add(err)
-			diags[len(diags)-1].Severity = diag.Warning
+			diags.AddWarning(err)
 		}
 	}
 	return list, diags

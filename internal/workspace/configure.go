@@ -34,7 +34,7 @@ func (w *Workspace) Configure(scope schema.Scope, name, revision string, changes
 	}
 	block, policy := server.At(""), e.vet
 	e.vet = func(survey *engine.Survey, desired *engine.Desired) error {
-		for _, s := range slices.Concat(desired.Servers, desired.Disabled) {
+		for _, s := range desired.All() {
 			if at := s.At(""); at.File == block.File && at.Line == block.Line {
 				server = s
 			}
@@ -56,7 +56,7 @@ func (w *Workspace) editServer(scope schema.Scope, name string) (*edit, *config.
 		if desired == nil {
 			return nil, nil, err
 		}
-		for _, s := range slices.Concat(desired.Servers, desired.Disabled) {
+		for _, s := range desired.All() {
 			if s.Scope == scope && (s.Enabled() && s.Name == name || !s.Enabled() && s.Gist().Name == name) {
 				e.typed = true
 				return e, s, nil

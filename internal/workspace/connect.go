@@ -155,7 +155,7 @@ func (w *Workspace) entries(r Request, names []string) (*engine.Survey, *Invento
 	for _, name := range names {
 		if !slices.Contains(known, name) {
 			return nil, nil, diag.New(fmt.Sprintf("no client has a server %q here", name),
-				diag.Suggest(name, sortedSet(known))+" One that is only declared needs mcpform apply first.")
+				diag.Suggest(name, known)+" One that is only declared needs mcpform apply first.")
 		}
 	}
 	return survey, inventory, nil

@@ -58,7 +58,7 @@ func (w *Workspace) Declare(d Described) (*Edited, error) {
 	}
 	for _, draft := range e.drafts {
 		draft.Description, draft.Clients = d.Description, d.Clients
-		for _, s := range slices.Concat(desired.Servers, desired.Disabled) {
+		for _, s := range desired.All() {
 			if s.Scope == scope && (s.Name == draft.Name || !s.Enabled() && s.Gist().Name == draft.Name) {
 				return nil, TakenError{diag.List{{Severity: diag.Error, Position: s.At(""), Summary: fmt.Sprintf("server %q is declared already", draft.Name), Detail: "Edit that one, or choose another name."}}}
 			}

@@ -71,7 +71,7 @@ func (w *Workspace) Doctor(r Request) (findings []Finding, servers int, err erro
 			p, err = survey.Plan(desired)
 		}
 		if d.findError("configuration", "", err); err == nil && !p.Empty() {
-			d.find("configuration", "", fmt.Sprintf("the clients' files or Docker differ from the configuration in %d %s", len(p.Changes), map[bool]string{true: "place", false: "places"}[len(p.Changes) == 1]), "Run "+w.Command("apply")+".")
+			d.find("configuration", "", "the clients' files or Docker differ from the configuration in "+diag.Count(len(p.Changes), "place"), "Run "+w.Command("apply")+".")
 		}
 		if err == nil {
 			d.findError("configuration", "", p.Violations.Err())

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/mcpform/mcpform/engine/config"
@@ -20,7 +19,7 @@ func (w *Workspace) Export() (map[string]string, error) {
 	if desired == nil {
 		return nil, err
 	}
-	for _, server := range slices.Concat(desired.Servers, desired.Disabled) {
+	for _, server := range desired.All() {
 		w.learnCredentials(cmp.Or(server.Launch, &schema.Launch{}))
 	}
 	for _, held := range w.heldSecrets() {

@@ -5,12 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"runtime"
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/mcpform/mcpform/internal/container"
@@ -20,7 +14,6 @@ import (
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/plan"
 	"github.com/mcpform/mcpform/internal/mcp"
-	"github.com/mcpform/mcpform/internal/mcp/probe"
 	"github.com/mcpform/mcpform/schema"
 )
 
@@ -79,8 +72,6 @@ const (
 	BytesPerToken = 4
 	// logLines is how much of its log comes with a server's failure.
 	logLines = 10
-	// startingTurn is how long a server counts against the bound on those that start at once.
-	startingTurn = time.Second
 )
 
 // Status connects to servers side by side, each for at most timeout. done, if not nil, is told the index of each
@@ -95,28 +86,6 @@ func (w *Workspace) Status(ctx context.Context, endpoints []*Endpoint, timeout t
 		return nil, err
 	}
 	return report, nil
-}
-
-// sideBySide visits n servers, of which only so many start at once. If ctx ends, it returns its cause once all are over.
-func sideBySide(ctx context.Context, n int, visit func(i int)) error {
-	turns := make(chan struct{}, max(8, 2*runtime.NumCPU()))
-	var all sync.WaitGroup
-	for i := range n {
-		select {
-		case turns <- struct{}{}:
-		case <-ctx.Done():
-			continue
-		}
-		all.Go(func() {
-			// A slow server gives up its turn, so that hung ones cannot hold all of them.
-			leave := sync.OnceFunc(func() { <-turns })
-			defer leave()
-			defer time.AfterFunc(startingTurn, leave).Stop()
-			visit(i)
-		})
-	}
-	all.Wait()
-	return context.Cause(ctx)
 }
 
 func (w *Workspace) health(ctx context.Context, e *Endpoint, timeout time.Duration) *Health {
@@ -182,76 +151,4 @@ func estimateTokens(instructions string, tools []json.RawMessage) int {
 		})
 	}
 	return (shown.Len() + BytesPerToken - 1) / BytesPerToken
-}
-
-// visitor is a connection to a server, with the means to hide that server's secrets.
-type visitor struct {
-	*probe.Client
-	mask func(string) string
-}
-
-// visitFailure says why a visit failed. Its text is masked.
-type visitFailure struct {
-	state          HealthState
-	kind           diag.Kind
-	reason, advice string
-	log            []string
-}
-
-// visit connects to a server, calls f, and stops the server.
-func (w *Workspace) visit(ctx context.Context, e *Endpoint, timeout time.Duration, f func(context.Context, *visitor) error) *visitFailure {
-	advice := "If it is only slow, raise --timeout."
-	if e.stored {
-		advice = "If it is only slow, give it more time."
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, diag.New(fmt.Sprintf("no answer within %v", timeout), advice))
-	defer cancel()
-	dial, log, err := e.Open(ctx)
-	defer func() { _ = log.Close() }()
-	if err != nil {
-		return explainFailure(cmp.Or(context.Cause(ctx), err), log.Mask)
-	}
-	c, err := probe.Connect(ctx, dial, w.options.Version)
-	if err == nil {
-		err = f(ctx, &visitor{c, log.MaskKnown})
-		_ = c.Close() // The answer is in, however the server ends.
-	}
-	if err == nil {
-		return nil
-	}
-	failed := explainFailure(err, log.Mask)
-	if _, ours := errors.AsType[mistake](err); !ours && !errors.Is(ctx.Err(), context.Canceled) {
-		failed.log = withoutFrames(log.Recent(20 * logLines))
-	}
-	return failed
-}
-
-// withoutFrames returns the end of a log without the frames of stack traces, which in Node, Java and .NET push the cause out of it.
-func withoutFrames(lines []string) []string {
-	lines = slices.DeleteFunc(lines, func(line string) bool {
-		line = strings.TrimPrefix(line, "| ")
-		indented := strings.TrimLeft(line, " \t")
-		return indented != line && strings.HasPrefix(indented, "at ")
-	})
-	return lines[max(0, len(lines)-logLines):]
-}
-
-// mistake is an error in what the user asked of a server, on which its log has nothing to say.
-type mistake struct{ error }
-
-func (m mistake) Unwrap() error { return m.error }
-
-func explainFailure(err error, mask func(string) string) *visitFailure {
-	var diags diag.List
-	diags.Add(err)
-	var reasons, advice []string
-	for _, d := range diags {
-		reasons, advice = append(reasons, d.Summary), append(advice, d.Detail)
-	}
-	failed := &visitFailure{state: HealthError, kind: diag.KindOf(err), reason: mask(strings.Join(reasons, "; ")), advice: mask(strings.TrimSpace(strings.Join(slices.Compact(advice), "\n")))}
-	if probe.Code(err) == mcp.CodeNeedsLogin {
-		failed.state = HealthNeedsLogin
-		failed.reason, failed.advice, _ = strings.Cut(failed.reason, ". ") // A JSON-RPC error has one text for both.
-	}
-	return failed
 }

@@ -68,7 +68,7 @@ func (w *Workspace) Explain(r Request, name string) (*Inventory, error) {
 		}
 	}
 	if len(inventory.Servers)+len(inventory.Declared) == 0 {
-		return nil, diag.New(fmt.Sprintf("there is no server %q here", name), diag.Suggest(name, slices.Compact(slices.Sorted(slices.Values(names)))))
+		return nil, diag.New(fmt.Sprintf("there is no server %q here", name), diag.Suggest(name, names))
 	}
 	return inventory, nil
 }
@@ -83,7 +83,7 @@ func (w *Workspace) inventory(r Request) (*Inventory, []*config.Server, error) {
 		if survey, err = w.survey(r.Selection); err != nil {
 			return nil, nil, err
 		}
-	} else if servers = slices.Concat(desired.Servers, desired.Disabled); unplanned == nil {
+	} else if servers = desired.All(); unplanned == nil {
 		var p *engine.Plan
 		p, unplanned = survey.Plan(desired)
 		inventory.Pending = p.Changes

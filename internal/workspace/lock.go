@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/mcpform/mcpform/engine"
@@ -116,13 +115,8 @@ func (l *locker) load() error {
 }
 
 func (l *locker) checkNames() error {
-	known := sortedSet(slices.Concat(l.known, l.desired.Names(), l.pins.Shared.Keys(record.Providers)))
-	for _, name := range l.Names {
-		if !slices.Contains(known, name) {
-			return diag.New(fmt.Sprintf("there is no server, module or provider %q here", name), diag.Suggest(name, known))
-		}
-	}
-	return nil
+	known := slices.Concat(l.known, l.desired.Names(), l.pins.Shared.Keys(record.Providers))
+	return diag.Unknown(l.Names, known, "there is no server, module or provider %q here")
 }
 
 func (l *locker) dropLeftovers() error {

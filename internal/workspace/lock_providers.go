@@ -6,7 +6,6 @@ import (
 
 	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/config"
-	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/record"
 	"github.com/mcpform/mcpform/schema"
 )
@@ -17,7 +16,7 @@ func (l *locker) noteProviders() error {
 	l.programs = map[string]string{}
 	hold := l.survey.Vet
 	l.survey.Vet = func(name, program string) (err error) {
-		if !l.chosen(name) || !l.Upgrade && l.builds(name).Has(engine.Platform) {
+		if builds, _ := l.pins.Builds(name); !l.chosen(name) || !l.Upgrade && builds.Has(engine.Platform) {
 			err = hold(name, program)
 		}
 		if err == nil {
@@ -28,19 +27,12 @@ func (l *locker) noteProviders() error {
 	return nil
 }
 
-func (l *locker) builds(provider string) document.Object {
-	builds, pinned := l.pins.Shared.Get(record.Providers, provider).(document.Object)
-	if !pinned {
-		builds, _ = l.pins.Personal.Get(record.Providers, provider).(document.Object)
-	}
-	return builds
-}
-
 // pinProviders pins the outside providers' programs: for the team, unless only personal servers use them.
 func (l *locker) pinProviders() error {
-	servers := slices.Concat(l.desired.Servers, l.desired.Disabled)
+	servers := l.desired.All()
 	for _, name := range sortedSet(slices.Concat(slices.Collect(maps.Keys(l.programs)), l.pins.Shared.Keys(record.Providers), l.pins.Personal.Keys(record.Providers))) {
-		builds, digest := l.builds(name), l.programs[name]
+		builds, _ := l.pins.Builds(name)
+		digest := l.programs[name]
 		before, _ := builds.Get(engine.Platform).(string)
 		switch {
 		case !l.chosen(name) || len(l.survey.Scopes) < len(schema.Scopes):

@@ -38,7 +38,7 @@ func (l *locker) pinSnapshotsOf(server *config.Server) error {
 		// The team's servers come first, so an override finds their new pins.
 		var team document.Object
 		if server.Override != nil {
-			team = profile.Pinned(l.pins.Shared.Get(record.Snapshots, string(server.Override.Of)+":"+server.Name), p.Catalog)
+			team = profile.Pinned(l.pins.Shared.Get(record.Snapshots, engine.TeamPinKey(server)), p.Catalog)
 		}
 		kept := team
 		if !l.Upgrade {

@@ -52,24 +52,17 @@ func (l *locker) pinOffer(server *config.Server, o offer) {
 		if document.Equal(before.Stored(), after.Stored()) {
 			return
 		}
-		change.Before = countTools(before)
+		change.Before = diag.Count(len(before.Tools), "tool")
 		if changes := toolpin.Compare(before, after); len(changes) > 0 {
 			l.out.Tools = append(l.out.Tools, &Verdict{Name: server.Name, Scope: server.Scope, State: VerdictChanged, Tools: len(after.Tools), Changes: changes})
 		}
 	}
 	stored := after.Stored()
 	l.pins.Of(server).Set(record.Tools, engine.PinKey(server), stored)
-	change.After = countTools(after)
+	change.After = diag.Count(len(after.Tools), "tool")
 	l.out.Pins = append(l.out.Pins, change)
 	if strings.Contains(document.Compact(stored), mask.Hidden) {
 		l.out.Diagnostics.Warn(server.At(""), fmt.Sprintf("the tools or instructions of server %q hold a secret, or what looks like one", server.Name),
 			fmt.Sprintf("The pin has %s in its place, but the server tells it to the model.", mask.Hidden))
 	}
-}
-
-func countTools(s *toolpin.Set) string {
-	if len(s.Tools) == 1 {
-		return "1 tool"
-	}
-	return fmt.Sprintf("%d tools", len(s.Tools))
 }

@@ -46,7 +46,7 @@ func (w *Workspace) entryless(r Request, scope schema.Scope, name string, cause 
 		if err != nil {
 			return nil, cause
 		}
-		for _, server := range slices.Concat(desired.Servers, desired.Disabled) {
+		for _, server := range desired.All() {
 			if server.Name != name || server.Scope != scope {
 				continue
 			} else if server.Enabled() {

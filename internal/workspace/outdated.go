@@ -38,11 +38,7 @@ type Outlook struct {
 
 // Outdated asks the registries about the pinned packages and images, of all servers or the named ones. It writes nothing.
 func (w *Workspace) Outdated(ctx context.Context, r Request, names []string) (*Outlook, error) {
-	survey, desired, err := w.loadAlone(r)
-	if err != nil {
-		return nil, err
-	}
-	pins, err := survey.Pins()
+	survey, desired, pins, err := w.loadPinned(r)
 	if err != nil {
 		return nil, err
 	}

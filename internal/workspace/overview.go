@@ -132,7 +132,7 @@ func (o *Overview) addDeclared(c *Workspace, reached func() bool) (*engine.Surve
 	if o.Diagnostics.Add(err); survey == nil {
 		return nil, nil
 	}
-	for i, server := range slices.Concat(desired.Servers, desired.Disabled) {
+	for i, server := range desired.All() {
 		if i == 0 {
 			o.Stamps.Add(server.Sources()...)
 		}

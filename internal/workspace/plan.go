@@ -32,10 +32,8 @@ func (w *Workspace) survey(selection engine.Selection) (*engine.Survey, error) {
 	if err := checkScopes(selection.Scopes); err != nil {
 		return nil, err
 	}
-	for _, name := range selection.Clients {
-		if w.engine.Clients.Find(name) == nil {
-			return nil, diag.New(fmt.Sprintf("there is no client %q", name), diag.Suggest(name, w.engine.Clients.Names()))
-		}
+	if err := diag.Unknown(selection.Clients, w.engine.Clients.Names(), "there is no client %q"); err != nil {
+		return nil, err
 	}
 	if err := cmp.Or(w.requireHome(), w.broken); err != nil && !selection.Committed {
 		return nil, err
@@ -44,24 +42,18 @@ func (w *Workspace) survey(selection engine.Selection) (*engine.Survey, error) {
 }
 
 func checkScopes(scopes []schema.Scope) error {
-	for _, scope := range scopes {
-		if !slices.Contains(schema.Scopes, scope) {
-			return diag.New(fmt.Sprintf("there is no scope %q", scope), diag.Suggest(string(scope), schema.Scopes))
-		}
-	}
-	return nil
+	return diag.Unknown(scopes, schema.Scopes, "there is no scope %q")
 }
 
 func (w *Workspace) checkSkipped(names []string) error {
-	for _, name := range names {
-		providers, err := w.providers()
-		if err != nil {
-			return err
-		} else if known := providers.Names(); !slices.Contains(known, name) {
-			return diag.New(fmt.Sprintf("there is no provider %q to skip", name), diag.Suggest(name, known))
-		}
+	if len(names) == 0 {
+		return nil
 	}
-	return nil
+	providers, err := w.providers()
+	if err != nil {
+		return err
+	}
+	return diag.Unknown(names, providers.Names(), "there is no provider %q to skip")
 }
 
 func (w *Workspace) load(r Request, lenient bool) (*engine.Survey, *engine.Desired, error) {
@@ -98,6 +90,14 @@ func (w *Workspace) configuredProviders() (*host.Host, error) {
 func (w *Workspace) loadAlone(r Request) (*engine.Survey, *engine.Desired, error) {
 	r.unplanned = true
 	return w.load(r, false)
+}
+
+// loadPinned is loadAlone, with the pins.
+func (w *Workspace) loadPinned(r Request) (survey *engine.Survey, desired *engine.Desired, pins *engine.Pins, err error) {
+	if survey, desired, err = w.loadAlone(r); err == nil {
+		pins, err = survey.Pins()
+	}
+	return survey, desired, pins, err
 }
 
 // Plan compares the configuration with the clients' files. It writes nothing.

@@ -4,7 +4,6 @@ import (
 	"sync"
 
 	"github.com/mcpform/mcpform/engine/host"
-	"github.com/mcpform/mcpform/internal/logfile"
 )
 
 // Pool lets the workspaces of one configuration share the providers' processes. Its zero value is ready.
@@ -62,29 +61,4 @@ func (p *Pool) Close() {
 		p.drop(p.current)
 		p.current = nil
 	}
-}
-
-// Place says where a configuration is.
-type Place struct {
-	// Dir is its folder, and Shown that folder as people read it.
-	Dir, Shown string
-	// State is mcpform's private folder.
-	State, User   string
-	Global, Found bool
-}
-
-// Place returns where the configuration is, or would be.
-func (w *Workspace) Place() (Place, error) {
-	e := w.engine
-	return Place{Dir: e.Dir, Shown: e.Display(e.Dir), State: e.State, User: e.User(), Global: e.Global, Found: w.found}, w.requireHome()
-}
-
-// StoreHider returns a log with no file, which masks the values that the secret store has now.
-func (w *Workspace) StoreHider() *logfile.Log {
-	log := logfile.Discard()
-	values, _ := w.store().Values(w.repository()) // What cannot be read has reached no server either.
-	for _, held := range values {
-		log.Hide(held.Value)
-	}
-	return log
 }

@@ -6,12 +6,9 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/config"
@@ -154,16 +151,4 @@ func (w *Workspace) GetBelow(ctx context.Context, vendor bool, exclude []string)
 		all.Removed, all.Diagnostics = append(all.Removed, got.Removed...), append(all.Diagnostics, got.Diagnostics...)
 	}
 	return all, all.Diagnostics.Err()
-}
-
-// each calls f for 0 to n, side by side or in turn.
-func each(n int, sideBySide bool, f func(i int)) {
-	var group errgroup.Group
-	if group.SetLimit(1); sideBySide {
-		group.SetLimit(4 * runtime.GOMAXPROCS(0)) // Some are always waiting for the providers.
-	}
-	for i := range n {
-		group.Go(func() error { f(i); return nil })
-	}
-	_ = group.Wait()
 }

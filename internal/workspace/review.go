@@ -29,9 +29,6 @@ type Review struct {
 // ErrStalePlan says that planning again gives another plan than the one that was approved.
 var ErrStalePlan = diag.Stale.Mark(errors.New("something changed after the plan was shown, so nothing has been written; review the new plan"))
 
-// HasConfiguration reports whether the folder has a configuration.
-func (w *Workspace) HasConfiguration() bool { return w.found }
-
 func (w *Workspace) planner(p Proposal) (func() (*engine.Plan, error), error) {
 	if p.Backup != "" {
 		return w.restoring(p.Backup, engine.Restoration{WholeFile: p.WholeFile}, p.Skip)
@@ -70,12 +67,4 @@ func (w *Workspace) Approve(ctx context.Context, proposal Proposal, digest strin
 		}
 		return p, ctx.Err()
 	}, Approval{Show: begin, ShowsUnseen: true})
-}
-
-// OrGlobal returns the user's global configuration if that is asked for, and otherwise this one. Closing either closes both.
-func (w *Workspace) OrGlobal(global bool) *Workspace {
-	if global {
-		return w.at(w.own)
-	}
-	return w
 }

@@ -7,9 +7,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcpform/mcpform/engine/config"
+	"github.com/mcpform/mcpform/internal/logfile"
+
 	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/diag"
-	"github.com/mcpform/mcpform/engine/document"
 	"github.com/mcpform/mcpform/engine/launcher"
 	"github.com/mcpform/mcpform/internal/login"
 	"github.com/mcpform/mcpform/internal/secret"
@@ -87,11 +89,7 @@ func (w *Workspace) uses() uses {
 		for _, server := range desired.Servers {
 			note(server.Name, cmp.Or(server.Launch.Contained(), server.Launch), nil, w.engine.Global)
 			for _, block := range server.Passthrough {
-				document.Walk(block, func(_ document.Path, leaf any) {
-					if text, ok := leaf.(*schema.Text); ok {
-						note(server.Name, &schema.Launch{Args: []*schema.Text{text}}, nil, w.engine.Global)
-					}
-				})
+				note(server.Name, &schema.Launch{Args: config.TextsIn(block)}, nil, w.engine.Global)
 			}
 		}
 	}
@@ -212,4 +210,19 @@ func (w *Workspace) RemoveSecret(name string) (*Secret, error) {
 		return nil, err
 	}
 	return w.uses().take(secret.Item{Name: name, Repository: w.repository()}), nil
+}
+
+// StoreHider returns a log with no file, which masks the values that the secret store has now.
+func (w *Workspace) StoreHider() *logfile.Log {
+	log := logfile.Discard()
+	for _, held := range w.heldSecrets() { // What cannot be read has reached no server either.
+		log.Hide(held.Value)
+	}
+	return log
+}
+
+// heldSecrets returns nil for a store that cannot be read.
+func (w *Workspace) heldSecrets() map[string]secret.Held {
+	values, _ := w.store().Values(w.repository())
+	return values
 }

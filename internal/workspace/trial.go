@@ -39,18 +39,6 @@ func (w *Workspace) try(ctx context.Context, t Trial, f func(context.Context, *v
 	return nil, failed.err(e)
 }
 
-func (f *visitFailure) err(e *Endpoint) error {
-	return f.kind.Mark(diag.New(e.Name+": "+f.reason, f.detail()))
-}
-
-// detail returns the advice, and the end of the server's log.
-func (f *visitFailure) detail() string {
-	if len(f.log) == 0 {
-		return f.advice
-	}
-	return strings.TrimSpace(f.advice + "\nThe end of its log:\n  " + strings.Join(f.log, "\n  "))
-}
-
 // offerList is a list that a server may have, under the key that the protocol gives it.
 type offerList struct {
 	key   string

@@ -45,11 +45,7 @@ type Verification struct {
 
 // Verify compares the tools and instructions of all declared servers, or the named ones, with their pins.
 func (w *Workspace) Verify(ctx context.Context, r Request, names []string, how Starting) (*Verification, error) {
-	survey, desired, err := w.loadAlone(r)
-	if err != nil {
-		return nil, err
-	}
-	pins, err := survey.Pins()
+	survey, desired, pins, err := w.loadPinned(r)
 	if err != nil {
 		return nil, err
 	}
@@ -71,10 +67,8 @@ func (w *Workspace) Verify(ctx context.Context, r Request, names []string, how S
 			v.State, v.Advice = VerdictError, fmt.Sprintf("Run %s --tools.", w.Command("lock"))
 		}
 	}
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return nil, diag.New(fmt.Sprintf("no enabled server %q is declared here", name), diag.Suggest(name, sortedSet(known)))
-		}
+	if err := diag.Unknown(names, known, "no enabled server %q is declared here"); err != nil {
+		return nil, err
 	}
 	if !slices.ContainsFunc(report.Servers, func(v *Verdict) bool { return v.State != VerdictSkipped }) && len(servers) == 0 {
 		return nil, diag.New("no server has its tools pinned, so there is nothing to verify", fmt.Sprintf("Run %s --tools.", w.Command("lock")))

@@ -133,12 +133,7 @@ func (w *Workspace) Size() (size int64) {
 }
 
 // Command returns how to type a command for this configuration.
-func (w *Workspace) Command(name string) string {
-	if w.engine.Global {
-		return "mcpform " + name + " --global"
-	}
-	return "mcpform " + name
-}
+func (w *Workspace) Command(name string) string { return w.engine.Command(name) }
 
 func userName() string {
 	if current, err := user.Current(); err == nil {
@@ -237,4 +232,30 @@ func (w *Workspace) lock() (unlock func(), err error) {
 		return nil, err
 	}
 	return w.engine.Lock(w.options.Context, w.options.Waiting)
+}
+
+// Place says where a configuration is.
+type Place struct {
+	// Dir is its folder, and Shown that folder as people read it.
+	Dir, Shown string
+	// State is mcpform's private folder.
+	State, User   string
+	Global, Found bool
+}
+
+// Place returns where the configuration is, or would be.
+func (w *Workspace) Place() (Place, error) {
+	e := w.engine
+	return Place{Dir: e.Dir, Shown: e.Display(e.Dir), State: e.State, User: e.User(), Global: e.Global, Found: w.found}, w.requireHome()
+}
+
+// HasConfiguration reports whether the folder has a configuration.
+func (w *Workspace) HasConfiguration() bool { return w.found }
+
+// OrGlobal returns the user's global configuration if that is asked for, and otherwise this one. Closing either closes both.
+func (w *Workspace) OrGlobal(global bool) *Workspace {
+	if global {
+		return w.at(w.own)
+	}
+	return w
 }
