@@ -141,13 +141,13 @@ func (w *Workspace) PruneBackups(count int, bytes int64) (removed []string, err 
 
 // Restore puts back what a backup holds. With no id, it takes this configuration's newest.
 func (w *Workspace) Restore(id string, r engine.Restoration, skip []string, approval Approval) (*Result, error) {
-	makePlan, err := w.restoring(id, r, skip)
+	makePlan, owner, err := w.restoring(id, r, skip)
 	if err != nil {
 		return nil, err
 	}
 	result, err := w.carryOut(makePlan, approval)
 	if err == nil && !result.Empty() {
-		result.HCLDiffers = w.wouldChange(result.Changes, skip)
+		result.HCLDiffers = owner.wouldChange(result.Changes, skip)
 	}
 	return result, err
 }
@@ -167,18 +167,20 @@ func (w *Workspace) wouldChange(entries []*plan.Change, skip []string) bool {
 	})
 }
 
-// restoring finds a backup, and returns how to plan its restore.
-func (w *Workspace) restoring(id string, r engine.Restoration, skip []string) (func() (*engine.Plan, error), error) {
+// restoring finds a backup, and returns how to plan its restore, and the configuration that made it.
+func (w *Workspace) restoring(id string, r engine.Restoration, skip []string) (func() (*engine.Plan, error), *Workspace, error) {
 	err := w.checkSkipped(skip)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if r.Backup, err = w.findBackup(id); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	e, err := w.engine.For(r.Backup)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return func() (*engine.Plan, error) { return e.Survey(engine.Selection{Skip: skip}).Restore(r) }, nil
+	owner := w.at(e.Dir)
+	owner.engine = e
+	return func() (*engine.Plan, error) { return e.Survey(engine.Selection{Skip: skip}).Restore(r) }, owner, nil
 }

@@ -31,7 +31,8 @@ var ErrStalePlan = diag.Stale.Mark(errors.New("something changed after the plan 
 
 func (w *Workspace) planner(p Proposal) (func() (*engine.Plan, error), error) {
 	if p.Backup != "" {
-		return w.restoring(p.Backup, engine.Restoration{WholeFile: p.WholeFile}, p.Skip)
+		makePlan, _, err := w.restoring(p.Backup, engine.Restoration{WholeFile: p.WholeFile}, p.Skip)
+		return makePlan, err
 	}
 	return func() (*engine.Plan, error) { return w.Plan(p.Request) }, nil
 }
