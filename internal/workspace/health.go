@@ -61,6 +61,11 @@ type Health struct {
 // Unwell reports whether the server should work, and does not.
 func (h *Health) Unwell() bool { return h.State != HealthActive && h.State != HealthDisabled }
 
+func (h *Health) fail(f *visitFailure) *Health {
+	h.State, h.Reason, h.Advice, h.Log, h.kind = f.state, f.reason, f.advice, f.log, f.kind
+	return h
+}
+
 // HealthReport is the health of some servers.
 type HealthReport struct {
 	FormatVersion int       `json:"format_version"`
@@ -102,9 +107,7 @@ func (w *Workspace) examine(ctx context.Context, e *Endpoint, timeout time.Durat
 		return h
 	}
 	if err := e.lostLauncher(); err != nil {
-		failed := explainFailure(err, w.engine.Masker.Message)
-		h.State, h.Reason, h.Advice, h.kind = failed.state, failed.reason, failed.advice, failed.kind
-		return h
+		return h.fail(explainFailure(err, w.engine.Masker.Message))
 	}
 	failed := w.visit(ctx, e, timeout, func(ctx context.Context, s *visitor) error {
 		h.StartupMS, h.Protocol, h.ServerName, h.ServerVersion = s.Startup.Milliseconds(), s.mask(s.Protocol), s.mask(s.Name), s.mask(s.Version)
@@ -119,8 +122,7 @@ func (w *Workspace) examine(ctx context.Context, e *Endpoint, timeout time.Durat
 	if failed == nil {
 		return h
 	}
-	h.kind = failed.kind
-	if h.State, h.Reason, h.Advice, h.Log = failed.state, failed.reason, failed.advice, failed.log; e.service != nil && ctx.Err() == nil {
+	if h.fail(failed); e.service != nil && ctx.Err() == nil {
 		h.explainService(ctx, e)
 	}
 	return h

@@ -48,7 +48,7 @@ type InspectedTool struct {
 // Inspect connects once to an endpoint from Reach, past its filter of tools. A server that fails says so in its health.
 func (w *Workspace) Inspect(ctx context.Context, e *Endpoint, timeout time.Duration) *Inspection {
 	if failed := e.idleService(ctx); failed != nil {
-		return &Inspection{Health: &Health{Name: e.Name, Scope: e.Scope, State: failed.state, Reason: failed.reason, Advice: failed.advice}}
+		return &Inspection{Health: (&Health{Name: e.Name, Scope: e.Scope}).fail(failed)}
 	}
 	var only []string
 	if e.spec != nil {
