@@ -25,13 +25,7 @@ func (a *app) loginCommand() *cobra.Command {
 	a.flags(command)
 	target, wait := a.target(command), periodFlag(command, "timeout", 5*time.Minute, "give the login this much `TIME`")
 	noOpen := noOpenFlag(command)
-	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
-		t, err := target(args, true)
-		if err != nil {
-			return err
-		}
-		ctx, stop := untilInterrupted()
-		defer stop()
+	command.RunE = a.withTarget(target, func(ctx context.Context, w *workspace.Workspace, t workspace.Target) error {
 		ctx, cancel := context.WithTimeoutCause(ctx, *wait, diag.New(fmt.Sprintf("no login within %v", *wait), "Try again, or raise --timeout."))
 		defer cancel()
 		info, err := w.Login(ctx, t, func(address string) {
@@ -56,13 +50,7 @@ func (a *app) logoutCommand() *cobra.Command {
 	}
 	a.flags(command)
 	target := a.target(command)
-	command.RunE = a.with(func(w *workspace.Workspace, args []string) error {
-		t, err := target(args, true)
-		if err != nil {
-			return err
-		}
-		ctx, stop := untilInterrupted()
-		defer stop()
+	command.RunE = a.withTarget(target, func(ctx context.Context, w *workspace.Workspace, t workspace.Target) error {
 		switch ended, err := w.Logout(ctx, t); {
 		case err != nil || a.json:
 			return a.printJSON(ended, err)
@@ -76,6 +64,19 @@ func (a *app) logoutCommand() *cobra.Command {
 		return nil
 	})
 	return command
+}
+
+// withTarget is with, for work on the one server that the command line names. An interrupt ends its context.
+func (a *app) withTarget(target func([]string, bool) (workspace.Target, error), f func(context.Context, *workspace.Workspace, workspace.Target) error) func(*cobra.Command, []string) error {
+	return a.with(func(w *workspace.Workspace, args []string) error {
+		t, err := target(args, true)
+		if err != nil {
+			return err
+		}
+		ctx, stop := untilInterrupted()
+		defer stop()
+		return f(ctx, w, t)
+	})
 }
 
 func noOpenFlag(command *cobra.Command) *bool {
