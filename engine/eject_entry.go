@@ -198,7 +198,7 @@ func (u *unwrapper) encode(l *schema.Launch) (entry client.Entry, cannot string)
 	}
 	for shelled, dropped := false, []string{}; ; {
 		if entry = u.shape.Encode(server); len(entry.Gaps) == 0 {
-			u.lost = append(lost, dropped...)
+			u.lost = slices.Concat(lost, dropped)
 			return entry, ""
 		}
 		switch gap := entry.Gaps[0]; {

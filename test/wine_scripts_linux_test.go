@@ -27,7 +27,8 @@ func (w wine) runsScripts(builds string) string {
 	}
 
 	scripts := exec.Command("wine", filepath.Join(builds, "mcpform.test.exe"), "-test.v", "-test.run=^TestScript$/"+wineScripts())
-	scripts.Dir, scripts.Env = "../cmd/mcpform", append(w.command("wine").Env, "MCPFORM_TEST_WINE_BUILDS="+onZ(builds))
+	scripts.Dir, scripts.Env = "../cmd/mcpform", w.command("wine").Env
+	scripts.Env = append(scripts.Env, "MCPFORM_TEST_WINE_BUILDS="+onZ(builds))
 	out, err := scripts.CombinedOutput()
 	var outcomes string
 	for line := range strings.Lines(string(out)) {

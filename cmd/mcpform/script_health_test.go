@@ -41,7 +41,7 @@ func cmdInterruptAt(ts *testscript.TestScript, neg bool, args []string) {
 	defer func() { _ = stdout.Close() }()
 	cmd := exec.Command(filepath.Join(binDir, "mcpform"), args[2:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = ts.MkAbs("."), stdout, ts.Stderr()
-	for _, name := range []string{"HOME", "PATH", "TMPDIR"} {
+	for _, name := range []string{"HOME", "PATH", "TMPDIR", "GOCOVERDIR", "GORACE"} {
 		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
 	}
 	ts.Check(cmd.Start())

@@ -141,7 +141,7 @@ func entryCommand(ctx context.Context, ts *testscript.TestScript, file, path str
 		ts.Fatalf("no command at %s in\n%s", path, ts.ReadFile(file))
 	}
 	env := map[string]string{}
-	for _, name := range systemVariables("MCPFORM_KEYRING") {
+	for _, name := range systemVariables("MCPFORM_KEYRING", "GOCOVERDIR", "GORACE") {
 		env[name] = ts.Getenv(name)
 	}
 	own := maps.Clone(env)

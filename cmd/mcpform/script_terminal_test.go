@@ -17,7 +17,7 @@ func cmdTerminal(ts *testscript.TestScript, neg bool, args []string) {
 	usage(ts, len(args) >= 2, "terminal ANSWER ARG...")
 	cmd := exec.Command(filepath.Join(binDir, "mcpform"), args[1:]...)
 	cmd.Dir, cmd.Env = ts.MkAbs("."), []string{"TERM=xterm-256color"}
-	for _, name := range []string{"HOME", "PATH", "TMPDIR", "NO_COLOR", "MCPFORM_KEYRING", "MCPFORM_CATALOG", "DOCKER_HOST"} {
+	for _, name := range []string{"HOME", "PATH", "TMPDIR", "NO_COLOR", "MCPFORM_KEYRING", "MCPFORM_CATALOG", "DOCKER_HOST", "GOCOVERDIR", "GORACE"} {
 		if value := ts.Getenv(name); value != "" {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}

@@ -103,7 +103,7 @@ func (p *process) config() *plugin.ClientConfig {
 	}
 	env := []string{plugin.EnvUnixSocketDir + "=" + p.sockets, fmt.Sprintf("%s=%d", schema.ParentVariable, os.Getpid())}
 	if p.standby == nil {
-		p.cmd.Dir, p.cmd.Env, p.cmd.SysProcAttr = p.sockets, append(env, child.Environment()...), child.Tether()
+		p.cmd.Dir, p.cmd.Env, p.cmd.SysProcAttr = p.sockets, slices.Concat(env, child.Environment()), child.Tether()
 		config.Cmd = p.cmd
 		return config
 	}

@@ -74,6 +74,9 @@ func Peek(frame []byte) (m Message, ok bool) {
 			m.Error = value
 		}
 	})
+	if string(m.Result) == "null" && m.Failure() != nil { // Some servers write both members always.
+		m.Result = nil
+	}
 	return m, ok
 }
 

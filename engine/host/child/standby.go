@@ -46,7 +46,12 @@ func start() *Standby {
 		return nil
 	}
 	defer stdout.Close()
-	files := []*os.File{stdin, stdout, stdout}
+	stderr, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		return nil
+	}
+	defer stderr.Close()
+	files := []*os.File{stdin, stdout, stderr}
 	process, err := os.StartProcess(self, []string{self, StandbyArgument}, &os.ProcAttr{Env: Environment(), Files: files, Sys: Tether()})
 	if err != nil {
 		return nil
