@@ -47,7 +47,8 @@ type Importer struct {
 }
 
 // Drafts returns one draft for each scope and name, with the sources that they cover. The others get a warning.
-func (im *Importer) Drafts(sources []*Source) (drafts []*config.Draft, covered []*Source) {
+// vet says why the configuration would not be valid with some drafts.
+func (im *Importer) Drafts(sources []*Source, vet func(...*config.Draft) error) (drafts []*config.Draft, covered []*Source) {
 	groups := map[string][]*Source{}
 	for _, source := range sources {
 		if reason := im.read(source); reason != "" {
@@ -57,7 +58,8 @@ func (im *Importer) Drafts(sources []*Source) (drafts []*config.Draft, covered [
 			groups[key] = append(groups[key], source)
 		}
 	}
-	var drifted []string
+	var all []*config.Draft
+	membersOf := map[*config.Draft][]*Source{}
 	for _, key := range slices.Sorted(maps.Keys(groups)) {
 		draft, members := im.draft(groups[key])
 		for _, source := range groups[key] {
@@ -66,8 +68,22 @@ func (im *Importer) Drafts(sources []*Source) (drafts []*config.Draft, covered [
 			}
 		}
 		if members != nil {
-			drafts, covered = append(drafts, draft), append(covered, members...)
+			all, membersOf[draft] = append(all, im.Finish(draft)), members
 		}
+	}
+	suspect := len(all) > 0 && vet(all...) != nil // One evaluation is enough for most imports.
+	var drifted []string
+	for _, draft := range all {
+		members := membersOf[draft]
+		if suspect {
+			if err := vet(draft); err != nil {
+				for _, source := range members {
+					im.skip(source, "in a block, "+firstError(err))
+				}
+				continue
+			}
+		}
+		drafts, covered = append(drafts, draft), append(covered, members...)
 		if clients := drift(draft, members); clients != nil {
 			drifted = append(drifted, fmt.Sprintf("%q (%s)", draft.Name, strings.Join(clients, ", ")))
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mcpform/mcpform/engine"
+	"github.com/mcpform/mcpform/engine/config"
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/importer"
 )
@@ -108,7 +109,10 @@ func (e *edit) take(selection engine.Selection, names []string) (known []string,
 }
 
 func (e *edit) addDrafts(sources []*importer.Source) (all bool) {
-	drafts, covered := e.importer.Drafts(sources)
+	drafts, covered := e.importer.Drafts(sources, func(drafts ...*config.Draft) error {
+		_, err := e.with(drafts...).evaluate()
+		return err
+	})
 	e.drafts = append(e.drafts, drafts...)
 	e.takeProfiles()
 	e.claim = func() (*engine.Plan, error) {

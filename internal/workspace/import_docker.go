@@ -27,12 +27,19 @@ func finishDrafts(edits []*edit) (notes diag.List) {
 	return notes
 }
 
-// try implements importer.Trial.
-func (e *edit) try(d *config.Draft) (*schema.Launch, error) {
+// with returns a copy of the edit that has some drafts too, to be evaluated and not saved.
+func (e *edit) with(drafts ...*config.Draft) *edit {
 	editor := *e.editor
 	editor.Texts = maps.Clone(editor.Texts)
-	editor.Add(d)
-	declared, err := (&edit{Workspace: e.Workspace, editor: &editor}).declared()
+	for _, d := range drafts {
+		editor.Add(d)
+	}
+	return &edit{Workspace: e.Workspace, editor: &editor}
+}
+
+// try implements importer.Trial.
+func (e *edit) try(d *config.Draft) (*schema.Launch, error) {
+	declared, err := e.with(d).declared()
 	if server := declared[identity{d.Scope, d.Name}]; server != nil {
 		return server.Launch, nil
 	}

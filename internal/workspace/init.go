@@ -58,7 +58,9 @@ func (w *Workspace) Init() (*Edited, error) {
 		settings.Clients = used.Names()
 	}
 	e.importer.Listed, e.importer.Diagnostics = settings.Clients, diags
-	if e.addDrafts(sources) {
+	e.editor.Append(config.MainFile, settings.HCL()) // The drafts are tried with these clients.
+	all := e.addDrafts(sources)
+	if clear(e.editor.Texts); all {
 		settings.Exclusive = []schema.Scope{scope}
 	} else {
 		e.importer.Diagnostics.Warn(diag.Position{}, "exclusive is left empty, since apply would remove what is not imported", "Mend or remove those entries, and then set it.")
