@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -65,12 +66,12 @@ func (a *app) secretSetCommand() *cobra.Command {
 
 // secretOwner returns where to set a secret. Whoever names a global one from a project often means to replace that.
 func (a *app) secretOwner(w *workspace.Workspace, name string) (*workspace.Workspace, error) {
-	servers := w.GlobalUsers(name)
-	if len(servers) == 0 {
+	servers, fallsBack := w.GlobalUsers(name)
+	if !fallsBack {
 		return w, nil
 	}
-	if !interactive() {
-		a.note("%s the global secret %s stays as it is for %s. To replace that one, pass --global.", yellow.of("Warning:"), name, some(servers))
+	if len(servers) == 0 || !interactive() {
+		a.note("%s the global secret %s stays as it is for %s. To replace that one, pass --global.", yellow.of("Warning:"), name, cmp.Or(some(servers), "other projects"))
 		return w, nil
 	}
 	err := a.confirm(fmt.Sprintf("%s is a global secret, for %s. Replace that one? If not, this repository gets its own.", name, some(servers)))

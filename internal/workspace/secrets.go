@@ -155,14 +155,14 @@ func (w *Workspace) CheckSecretName(name string) error {
 }
 
 // GlobalUsers returns the servers that get the global secret of a name whatever this repository stores under it.
-// It returns none if the repository has its own already.
-func (w *Workspace) GlobalUsers(name string) []string {
+// It returns none, and false, unless the repository falls back on that secret now.
+func (w *Workspace) GlobalUsers(name string) (servers []string, fallsBack bool) {
 	if w.engine.Global {
-		return nil
+		return nil, false
 	} else if _, item, err := w.store().Get(w.repository(), name); err != nil || item.Repository != "" {
-		return nil
+		return nil, false
 	}
-	return sortedSet(w.uses()[use{name, true}].servers)
+	return sortedSet(w.uses()[use{name, true}].servers), true
 }
 
 // SetSecret stores a secret: for this repository, or in the global workspace for every one.
