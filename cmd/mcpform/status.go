@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -45,7 +46,9 @@ A server is active, disabled, invalid, needs-login or error; the last three make
 				a.fail(err) // A watch outlasts a file that is being edited.
 				verdict = errDifferent
 			} else if report := a.checkHealth(ctx, w, endpoints, *timeout); report != nil {
-				verdict = a.showHealth(report, *watch)
+				if verdict = a.showHealth(report, *watch); !a.json {
+					a.out.unapplied(w.Unapplied(report))
+				}
 			}
 			if !*watch || a.out.Flush() != nil {
 				return verdict
@@ -114,6 +117,13 @@ func (a *app) showHealth(report *workspace.HealthReport, watching bool) error {
 		return errDifferent
 	}
 	return nil
+}
+
+// unapplied tells whoever has mended a server in the HCL that its old entry was tried.
+func (p *printer) unapplied(names map[string][]string) {
+	for _, command := range slices.Sorted(maps.Keys(names)) {
+		p.line("\n%s %s. To try what the HCL says, run %s", yellow.of("Not applied yet:"), some(names[command]), command)
+	}
 }
 
 func (p *printer) health(servers []*workspace.Health) {

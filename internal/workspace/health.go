@@ -10,6 +10,7 @@ import (
 	"github.com/mcpform/mcpform/internal/container"
 	"github.com/mcpform/mcpform/internal/gateway"
 
+	"github.com/mcpform/mcpform/engine"
 	"github.com/mcpform/mcpform/engine/client"
 	"github.com/mcpform/mcpform/engine/diag"
 	"github.com/mcpform/mcpform/engine/plan"
@@ -91,6 +92,32 @@ func (w *Workspace) Status(ctx context.Context, endpoints []*Endpoint, timeout t
 		return nil, err
 	}
 	return report, nil
+}
+
+// Unapplied names the servers of a report that are unwell, and whose entry an apply would update, by the command that does so.
+// A configuration that cannot be planned has none. Docker's servers are left out, since an engine that hangs may be the fault.
+func (w *Workspace) Unapplied(report *HealthReport) map[string][]string {
+	unwell, names := map[identity]bool{}, map[string][]string{}
+	for _, h := range report.Servers {
+		if h.Unwell() {
+			unwell[identity{h.Scope, h.Name}] = true
+		}
+	}
+	if len(unwell) == 0 {
+		return nil
+	}
+	for _, c := range w.configurations() {
+		p, err := c.Plan(Request{Selection: engine.Selection{Skip: []string{"docker", "gateway"}}})
+		if err != nil {
+			continue
+		}
+		for _, change := range p.Changes {
+			if command := c.Command("apply"); change.Action == plan.Update && unwell[identity{change.Scope, change.Server}] {
+				names[command] = sortedSet(append(names[command], change.Server))
+			}
+		}
+	}
+	return names
 }
 
 func (w *Workspace) health(ctx context.Context, e *Endpoint, timeout time.Duration) *Health {
