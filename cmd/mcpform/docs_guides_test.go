@@ -83,7 +83,7 @@ func cmdFollow(ts *testscript.TestScript, args []string) {
 	cmd := exec.Command("bash", "-e", "-o", "pipefail", "-c", strings.ReplaceAll(script, " && ", "; "))
 	cmd.Dir, cmd.Stdin = ts.MkAbs("."), tty
 	cmd.Env = []string{"CGO_ENABLED=0", "GOPROXY=off", "GOFLAGS=-buildvcs=false " + os.Getenv("GOFLAGS")}
-	for name := range strings.FieldsSeq("HOME PATH TMPDIR GOCOVERDIR DOCKER_HOST GIT_CONFIG_GLOBAL GIT_CONFIG_NOSYSTEM GOCACHE GOMODCACHE MCPFORM_KEYRING MCPFORM_CATALOG MCPFORM_SOURCE") {
+	for name := range strings.FieldsSeq("HOME PATH TMPDIR GOCOVERDIR GORACE DOCKER_HOST GIT_CONFIG_GLOBAL GIT_CONFIG_NOSYSTEM GOCACHE GOMODCACHE MCPFORM_KEYRING MCPFORM_CATALOG MCPFORM_SOURCE") {
 		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
 	}
 	output, err := cmd.CombinedOutput()

@@ -86,6 +86,7 @@ func setupScript(env *testscript.Env) error {
 	env.Setenv("NATIVE", work)
 	env.Setenv("MCPFORM_KEYRING", "off")
 	env.Setenv("GOCOVERDIR", fixture.CoverDir())
+	env.Setenv("GORACE", "atexit_sleep_ms=0") // Or each run would wait a second at its end.
 	env.Setenv("MCPFORM_CATALOG", filepath.Join(work, "catalog.yaml"))
 	env.Setenv("USERPROFILE", home)
 	env.Setenv("DOCKER_HOST", "unix:///nonexistent/docker.sock")
